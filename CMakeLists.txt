@@ -1,0 +1,45 @@
+cmake_minimum_required(VERSION 3.25)
+project(millrace LANGUAGES C CXX)
+
+set(MR_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
+option(MR_PORTABLE_SIMD "Use the portable path in place of x86-64 instructions" OFF)
+option(MR_WERROR "Treat warnings as errors" OFF)
+option(MR_TESTS "Build the tests" OFF)
+
+include(cmake/flags.cmake)
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
+    glib-2.0 icu-uc libfyaml libpcre2-8 libxml-2.0 libxxhash sqlite3)
+
+add_library(dependencies INTERFACE)
+target_include_directories(dependencies INTERFACE include src)
+target_link_libraries(dependencies INTERFACE PkgConfig::LIBRARIES Threads::Threads m)
+
+# One library a folder, each linked to the one before, so that a folder cannot call a later one.
+set(below dependencies)
+foreach(layer base document config flow messaging engine formats connectors stages indexers)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${layer}/*.c src/${layer}/*.cpp)
+    if(sources)
+        add_library(${layer} STATIC ${sources})
+        target_link_libraries(${layer} PUBLIC ${below})
+        list(APPEND layers ${layer})
+        set(below ${layer})
+    endif()
+endforeach()
+
+# Plugins find the public API in the program itself, so all of it is linked in and exported.
+file(GLOB sources CONFIGURE_DEPENDS src/cli/*.c)
+if(sources)
+    add_executable(millrace ${sources})
+    list(JOIN layers "," all_layers)
+    target_link_libraries(millrace PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,${all_layers}>")
+    set_property(TARGET millrace PROPERTY LINK_LIBRARY_OVERRIDE "WHOLE_ARCHIVE,${all_layers}")
+    set_property(TARGET millrace PROPERTY ENABLE_EXPORTS ON)
+endif()
+
+if(MR_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

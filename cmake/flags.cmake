@@ -1,0 +1,27 @@
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE)
+# `{arena}` is how a builder starts, so missing initialisers are not a fault.
+add_compile_options(-g -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+add_link_options(LINKER:--as-needed)
+
+if(MR_WERROR)
+    add_compile_options(-Werror)
+endif()
+if(MR_PORTABLE_SIMD)
+    add_compile_definitions(MR_PORTABLE_SIMD)
+endif()
+
+if(MR_SANITIZE)
+    add_compile_definitions(MR_SANITIZED)
+    add_compile_options(-O1 -fno-omit-frame-pointer -fsanitize=${MR_SANITIZE} -fno-sanitize-recover=all)
+    add_link_options(-fsanitize=${MR_SANITIZE})
+elseif(NOT CMAKE_BUILD_TYPE STREQUAL "Debug")
+    # Components reach documents through opaque types; link-time optimisation inlines those calls.
+    add_compile_options(-O3)
+    set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON)
+endif()

@@ -1,0 +1,49 @@
+/* Writing a stage. */
+#ifndef MILLRACE_STAGE_H
+#define MILLRACE_STAGE_H
+
+#include "millrace/component.h"
+
+typedef struct mr_batch mr_batch;
+
+/*
+ * Each worker gets its own copy of the prepared `self`: what `prepare` points to is shared and
+ * must not change, and what `start` adds is private. A stage sets `process` or `submit`.
+ */
+typedef struct {
+    mr_component component;
+    /* Optional. `worker` counts from 0. `stop` follows every `start` that succeeded. */
+    mr_status (*start)(void *self, mr_run *run, size_t worker, mr_error *err);
+    mr_status (*stop)(void *self, mr_error *err);
+    /* Edits one document. MR_ERR_DOCUMENT fails it; any other error stops the run. */
+    mr_status (*process)(void *self, mr_doc *doc, mr_error *err);
+    /* A batch stage has a single instance. It starts work on the batch and may return before it
+       is done; every batch must reach mr_batch_complete, even when the run is aborted. */
+    void (*submit)(void *self, mr_batch *batch);
+    /* Its instances keep state that users can see, so the pipeline defaults to one worker. */
+    bool prefers_one_worker;
+} mr_stage_def;
+
+#define MR_STAGE_ABI MR_COMPONENT_ABI(mr_stage_def, MR_STAGE)
+
+/*
+ * Emitting children, from `process`. Build the child in mr_emit_arena; it may borrow from its
+ * parent. mr_emit runs it through the later stages at once and then empties that arena. Return
+ * any error that it gives.
+ */
+MR_API mr_arena *mr_emit_arena(mr_doc *parent);
+MR_API mr_status mr_emit(mr_doc *parent, mr_doc *child, mr_error *err);
+
+/* Batch stages */
+
+/* From `prepare`: the most documents in a batch, and the most batches submitted at once. */
+MR_API void mr_setup_batching(mr_setup *setup, size_t max_documents, size_t concurrency);
+
+/* A batch's documents share an arena, so one thread at a time may work on it. */
+MR_API size_t mr_batch_count(const mr_batch *batch);
+MR_API mr_doc *mr_batch_doc(const mr_batch *batch, size_t index);
+MR_API void mr_batch_fail(mr_batch *batch, size_t index, const mr_error *cause);
+/* Hands the batch back, from any thread. A `fatal` error that is not NULL stops the run. */
+MR_API void mr_batch_complete(mr_batch *batch, const mr_error *fatal);
+
+#endif
