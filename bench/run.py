@@ -1,0 +1,80 @@
+#!/usr/bin/env python3
+"""Times millrace on the benchmark workloads and prints a Markdown table.
+
+To compare it with Lucille, set LUCILLE to a command that runs Lucille on the
+config whose path it is given. Needs Linux and GNU time (Debian's `time`).
+
+Fails if a run fails, loses a document, or writes other bytes than Lucille.
+A missed target shows only in the table.
+"""
+
+import argparse
+import os
+import shlex
+import sys
+from pathlib import Path
+
+from generate import data_parser, generate
+from measure import BenchError, find_program
+from report import Result, render
+from trials import Job, compare_outputs, time_millrace, time_peer
+from workloads import WORKLOADS
+
+MILLRACE_RUNS = 5
+PEER_RUNS = 3
+
+
+def parse_args() -> argparse.Namespace:
+    parser = data_parser(__doc__)
+    parser.add_argument("--millrace", required=True, metavar="PROGRAM")
+    parser.add_argument(
+        "--data", type=Path, required=True, metavar="DIR", help="where data is generated and kept"
+    )
+    parser.add_argument(
+        "--runs",
+        type=int,
+        metavar="N",
+        help=f"timed runs (default {MILLRACE_RUNS} for millrace, {PEER_RUNS} for Lucille)",
+    )
+    args = parser.parse_args()
+    if args.runs is not None and args.runs < 1:
+        parser.error("--runs must be at least 1")
+    return args
+
+
+def peer_command() -> list[str] | None:
+    words = shlex.split(os.environ.get("LUCILLE", ""))
+    return [find_program(words[0]), *words[1:]] if words else None
+
+
+def prepare_jobs(args: argparse.Namespace) -> list[Job]:
+    folder = args.data.resolve()
+    inputs = generate(folder, args.seed, args.scale, args.only)
+    os.sync()  # writing fresh data back to disk would slow the first runs
+    return [Job(WORKLOADS[name], folder, i["docs"], i["bytes"]) for name, i in inputs.items()]
+
+
+def benchmark(args: argparse.Namespace) -> None:
+    millrace, peer = find_program(args.millrace), peer_command()
+    jobs = prepare_jobs(args)
+    results = []
+    for job in jobs:
+        ours = time_millrace(job, millrace, args.runs or MILLRACE_RUNS)
+        theirs = time_peer(job, peer, args.runs or PEER_RUNS) if peer else None
+        results.append(Result(job, ours, theirs))
+    print(render(results, args.seed, args.scale), flush=True)
+    # Last, so that a difference does not throw away minutes of measurements.
+    if peer:
+        for job in jobs:
+            compare_outputs(job, millrace, peer)
+
+
+def main() -> None:
+    try:
+        benchmark(parse_args())
+    except BenchError as error:
+        sys.exit(f"bench: {error}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,133 @@
+"""The workloads, their targets, and the one config that runs each on both programs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import makers
+from makers import Maker, one_file
+
+PEAK_TARGET_MB = 64
+
+CONFIG = """\
+# {name}: written by generate.py
+dataDir: "."
+dataDir: ${{?DATA_DIR}}
+outDir: "out"
+outDir: ${{?OUT_DIR}}
+
+connectors: [{{
+  name: "{name}"
+  class: "com.kmwllc.lucille.connector.FileConnector"
+  pipeline: "main"
+  paths: [${{dataDir}}"/data/{path}"]
+  {reader}
+}}]
+
+pipelines: [{{ name: "main", stages: [{stages}] }}]
+
+worker.threads: 2
+worker.threads: ${{?WORKER_THREADS}}
+indexer.batchSize: 100
+indexer.batchSize: ${{?BATCH_SIZE}}
+{indexer}
+"""
+CONFIG_VARIABLES = ("DATA_DIR", "OUT_DIR", "WORKER_THREADS", "BATCH_SIZE")
+
+JSONL = "fileHandlers { json {} }"
+XML = 'fileHandlers { xml { xmlRootPath: "/catalog/record", xmlIdPath: "/catalog/record/id" } }'
+NOP = 'indexer.class: "com.kmwllc.lucille.indexer.NopIndexer"'
+CSV_OUT = """indexer.type: "CSV"
+csv {
+  path: ${outDir}"/csv-enrich.csv"
+  columns: [id, title, title_lc, description, brand, manufacturer, category, tags, measures,
+            price, currency, stock, created_at, display, clearance]
+}"""
+ENRICH = {
+    "RenameFields": 'fieldMapping { name: "title", mpn: "part_number" }',
+    "TrimWhitespace": 'fields: ["title", "description"]',
+    "SplitFieldValues": (
+        'inputField: "tags", outputField: "tags", delimiter: ",", trimWhitespace: true'
+    ),
+    "NormalizeText": 'source: ["title"], dest: ["title_lc"], mode: "lowercase"',
+    "ApplyRegex": r'source: ["description"], dest: ["measures"], regex: "\\d+(?:mm|cm|kg|ml)"',
+    "ParseDate": (
+        'source: ["created"], dest: ["created_at"], timeZoneId: "UTC",\n'
+        '    formatStrs: ["yyyy-MM-dd HH:mm:ss", "MM/dd/yyyy"]'
+    ),
+    "DictionaryLookup": (
+        'source: ["brand"], dest: ["manufacturer"], ignoreCase: true,\n'
+        '    dictPath: ${dataDir}"/data/brands.dict"'
+    ),
+    "Concatenate": 'dest: "display", formatString: "{brand} {title} ({price} {currency})"',
+    "SetStaticValues": (
+        'staticValues { clearance: "yes" },\n'
+        '    conditions: [{ fields: ["status"], values: ["discontinued"] }]'
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    docs: int  # at scale 1
+    path: str  # under data/
+    maker: Maker
+    reader: str = JSONL
+    stages: Sequence[tuple[str, str]] = ()  # class, options
+    indexer: str = NOP
+    csv_output: str | None = None  # under out/; must equal the peer's
+    scales: bool = True
+    target: int | None = None  # the peer's wall time over millrace's
+
+    def docs_at(self, scale: float) -> int:
+        return max(1, round(self.docs * scale)) if self.scales else self.docs
+
+    def config(self) -> str:
+        stages = "".join(
+            f'\n  {{ class: "com.kmwllc.lucille.stage.{stage}", {options} }}'
+            for stage, options in self.stages
+        )
+        return CONFIG.format(
+            name=self.name,
+            path=self.path,
+            reader=self.reader,
+            stages=stages and stages + "\n",
+            indexer=self.indexer,
+        )
+
+
+ALL = [
+    Workload("passthrough", 1000000, "docs.jsonl", one_file(makers.json_docs), target=20),
+    Workload(
+        "csv-enrich",
+        1000000,
+        "products.csv",
+        one_file(makers.product_rows),
+        reader='fileHandlers { csv { idField: "sku" } }',
+        stages=tuple(ENRICH.items()),
+        indexer=CSV_OUT,
+        csv_output="csv-enrich.csv",
+        target=15,
+    ),
+    Workload("xml", 300000, "records.xml", one_file(makers.xml_records), reader=XML, target=15),
+    Workload(
+        "small-files",
+        50000,
+        "files",
+        makers.small_files,
+        reader="fileOptions { getFileContent: true }",
+        target=6,
+    ),
+    Workload("startup", 10, "ten.jsonl", one_file(makers.json_docs), scales=False, target=50),
+    # Other shapes, to expose tuning that suits only the inputs above.
+    Workload("tiny-json", 2000000, "tiny.jsonl", one_file(makers.tiny_json_docs)),
+    Workload(
+        "wide-csv",
+        50000,
+        "wide.csv",
+        one_file(makers.wide_rows),
+        reader='fileHandlers { csv { idField: "key" } }',
+    ),
+    Workload("big-json", 200, "big.jsonl", one_file(makers.big_json_docs)),
+]
+WORKLOADS = {workload.name: workload for workload in ALL}
