@@ -21,5 +21,23 @@ MR_API mr_status mr_regex_compile(mr_str pattern, unsigned flags, mr_regex **reg
 MR_API void mr_regex_free(void *regex);
 /* Fails with MR_ERR_DOCUMENT when matching takes too long. Accepts bytes that are not UTF-8. */
 MR_API mr_status mr_regex_test(const mr_regex *regex, mr_str text, bool *found, mr_error *err);
+/* Capturing groups, not counting the whole match. */
+MR_API size_t mr_regex_group_count(const mr_regex *regex);
+
+/* Searches text after text without allocating. It belongs to one thread, and borrows its regex. */
+typedef struct mr_matcher mr_matcher;
+
+MR_API mr_matcher *mr_matcher_new(const mr_regex *regex);
+MR_API void mr_matcher_free(mr_matcher *matcher);
+/* Starts on a text, which must be valid UTF-8. */
+MR_API void mr_matcher_reset(mr_matcher *matcher, mr_str text);
+/* Steps to the next match. Fails with MR_ERR_DOCUMENT when the text has taken too long. */
+MR_API mr_status mr_matcher_find(mr_matcher *matcher, bool *found, mr_error *err);
+/* A slice of the text: group 0 is the whole match, and a group that took no part is absent. */
+MR_API mr_str mr_matcher_group(const mr_matcher *matcher, size_t group);
+/* Java's String.split: empty pieces at the end are left out. The pieces are slices of `text`, and
+   their list lasts until the matcher's next use. */
+MR_API mr_status mr_matcher_split(mr_matcher *matcher, mr_str text, mr_str_list *pieces,
+                                  mr_error *err);
 
 #endif
