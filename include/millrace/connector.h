@@ -4,7 +4,8 @@
 
 #include "millrace/publisher.h"
 
-/* Only `execute` is required. An error from any phase fails the run. */
+/* Only `execute` is required. An error from any phase fails the run. A preview calls only
+   `execute` and `close`. */
 typedef struct {
     mr_component component;
     mr_status (*pre_execute)(void *self, mr_run *run, mr_error *err);

@@ -68,6 +68,13 @@ static MR_ALWAYS_INLINE mr_block mr_block_load(const char *p, const char *end)
     return block;
 }
 
+/* Writes all 32 bytes, valid or not. */
+static MR_ALWAYS_INLINE void mr_block_store(char *out, mr_block block)
+{
+    memcpy(out, &block.low, 16);
+    memcpy(out + 16, &block.high, 16);
+}
+
 /* The mask of the bytes for which `test`, an expression of the vector `bytes`, holds. */
 #define MR_BLOCK_WHERE(block, bytes, test)                                                         \
     __extension__({                                                                                \
@@ -91,6 +98,12 @@ static MR_ALWAYS_INLINE uint32_t mr_block_non_ascii(mr_block block)
 static MR_ALWAYS_INLINE size_t mr_mask_first(uint32_t mask)
 {
     return (size_t)__builtin_ctz(mask);
+}
+
+/* How many of the block's bytes come before the first in `mask`: all of them if it is 0. */
+static MR_ALWAYS_INLINE size_t mr_block_count_before(mr_block block, uint32_t mask)
+{
+    return (size_t)__builtin_ctzll(mask | ~(uint64_t)block.valid);
 }
 
 #endif

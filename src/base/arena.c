@@ -1,0 +1,142 @@
+/* Arenas: bump allocation from a list of chunks. */
+#include <glib.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "millrace/base.h"
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(address, size) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(address, size) ((void)0)
+#endif
+
+enum {
+    FIRST_CHUNK = 8 << 10,
+    LARGEST_CHUNK = 1 << 20, /* Also the most that a reset keeps. */
+};
+
+typedef struct chunk {
+    struct chunk *older;
+    size_t size;
+    char bytes[];
+} chunk;
+
+struct mr_arena {
+    char *next;
+    char *end;
+    chunk *newest;
+    size_t older_bytes;
+};
+
+static void start_chunk(mr_arena *arena, chunk *fresh)
+{
+    arena->newest = fresh;
+    arena->next = fresh->bytes;
+    arena->end = fresh->bytes + fresh->size;
+    ASAN_POISON_MEMORY_REGION(fresh->bytes, fresh->size);
+}
+
+static chunk *new_chunk(size_t size, chunk *older)
+{
+    chunk *fresh = g_malloc(sizeof *fresh + size);
+    fresh->older = older;
+    fresh->size = size;
+    return fresh;
+}
+
+static MR_NOINLINE void free_chunks(chunk *list)
+{
+    while (list) {
+        chunk *older = list->older;
+        g_free(list);
+        list = older;
+    }
+}
+
+mr_arena *mr_arena_new(void)
+{
+    mr_arena *arena = g_new0(mr_arena, 1);
+    start_chunk(arena, new_chunk(FIRST_CHUNK, NULL));
+    return arena;
+}
+
+void mr_arena_free(mr_arena *arena)
+{
+    if (arena)
+        free_chunks(arena->newest);
+    g_free(arena);
+}
+
+void mr_arena_reset(mr_arena *arena)
+{
+    if (MR_UNLIKELY(arena->newest->older != NULL)) {
+        free_chunks(arena->newest->older);
+        arena->newest->older = NULL;
+        arena->older_bytes = 0;
+    }
+    start_chunk(arena, arena->newest);
+}
+
+size_t mr_arena_size(const mr_arena *arena)
+{
+    return arena->older_bytes + (size_t)(arena->next - arena->newest->bytes);
+}
+
+static MR_NOINLINE void *alloc_in_new_chunk(mr_arena *arena, size_t size)
+{
+    chunk *newest = arena->newest;
+    if (size > LARGEST_CHUNK / 2) {
+        /* It gets a chunk of its own, behind the one being filled. */
+        newest->older = new_chunk(size, newest->older);
+        arena->older_bytes += size;
+        return newest->older->bytes;
+    }
+    arena->older_bytes = mr_arena_size(arena);
+    start_chunk(arena, new_chunk(MIN(2 * MAX(newest->size, size), LARGEST_CHUNK), newest));
+    arena->next += size;
+    return arena->newest->bytes;
+}
+
+void *mr_arena_alloc(mr_arena *arena, size_t size)
+{
+    size_t aligned = (size + 7) & ~(size_t)7;
+    char *memory = arena->next;
+    if (MR_LIKELY(aligned <= (size_t)(arena->end - memory)))
+        arena->next = memory + aligned;
+    else
+        memory = alloc_in_new_chunk(arena, aligned);
+    ASAN_UNPOISON_MEMORY_REGION(memory, size);
+    return memory;
+}
+
+void *mr_arena_zero(mr_arena *arena, size_t size)
+{
+    return memset(mr_arena_alloc(arena, size), 0, size);
+}
+
+mr_str mr_arena_concat(mr_arena *arena, mr_str a, mr_str b)
+{
+    char *joined = mr_arena_alloc(arena, a.len + b.len + 1);
+    if (a.len)
+        memcpy(joined, a.ptr, a.len);
+    if (b.len)
+        memcpy(joined + a.len, b.ptr, b.len);
+    joined[a.len + b.len] = '\0';
+    return (mr_str){joined, a.len + b.len};
+}
+
+mr_str mr_arena_copy(mr_arena *arena, mr_str s)
+{
+    return mr_arena_concat(arena, s, MR_STR_NONE);
+}
+
+mr_str mr_arena_printf(mr_arena *arena, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *text = g_strdup_vprintf(format, args);
+    va_end(args);
+    return mr_arena_copy(arena, mr_str_from(text));
+}

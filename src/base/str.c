@@ -1,0 +1,46 @@
+/* Slices and buffers. */
+#include <glib.h>
+#include <stdarg.h>
+
+#include "millrace/base.h"
+
+bool mr_str_equal_nocase(mr_str a, mr_str b)
+{
+    if (a.len != b.len)
+        return false;
+    for (size_t i = 0; i < a.len; i++) {
+        if (g_ascii_tolower(a.ptr[i]) != g_ascii_tolower(b.ptr[i]))
+            return false;
+    }
+    return true;
+}
+
+bool mr_str_list_has(mr_str_list list, mr_str item)
+{
+    for (size_t i = 0; i < list.count; i++) {
+        if (mr_str_equal(list.items[i], item))
+            return true;
+    }
+    return false;
+}
+
+MR_NOINLINE void mr_buf_grow(mr_buf *buf, size_t extra)
+{
+    buf->capacity = MAX(buf->len + extra + 256, buf->capacity + buf->capacity / 2);
+    buf->data = g_realloc(buf->data, buf->capacity);
+}
+
+void mr_buf_free(mr_buf *buf)
+{
+    g_free(buf->data);
+    *buf = (mr_buf){0};
+}
+
+void mr_buf_printf(mr_buf *buf, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *text = g_strdup_vprintf(format, args);
+    va_end(args);
+    mr_buf_append(buf, mr_str_from(text));
+}

@@ -1,0 +1,95 @@
+/* Building arrays and objects. */
+#include "document/value.h"
+
+static MR_NOINLINE void grow(mr_builder *builder, size_t item_size)
+{
+    builder->capacity = builder->capacity ? 2 * builder->capacity : 8;
+    void *items = mr_arena_alloc(builder->arena, builder->capacity * item_size);
+    if (builder->count)
+        memcpy(items, builder->items, builder->count * item_size);
+    builder->items = items;
+}
+
+static void *next_item(mr_builder *builder, size_t item_size)
+{
+    if (builder->count == builder->capacity)
+        grow(builder, item_size);
+    return (char *)builder->items + builder->count++ * item_size;
+}
+
+void mr_builder_add(mr_builder *builder, const mr_value *value)
+{
+    *(mr_value *)next_item(builder, sizeof *value) = *value;
+}
+
+void mr_builder_add_text(mr_builder *builder, mr_str text)
+{
+    mr_builder_add(
+        builder, &(mr_value){.kind = MR_STRING, .text = text.ptr ? text.ptr : "", .len = text.len});
+}
+
+const mr_value *mr_builder_array(mr_builder *builder)
+{
+    return mr_value_new(
+        builder->arena,
+        (mr_value){.kind = MR_ARRAY, .items = builder->items, .len = builder->count});
+}
+
+void mr_builder_add_member(mr_builder *builder, mr_str name, const mr_value *value)
+{
+    *(mr_field *)next_item(builder, sizeof(mr_field)) =
+        (mr_field){.name = name.ptr, .name_len = (uint32_t)name.len, .value = value};
+}
+
+const mr_value *mr_builder_object(mr_builder *builder)
+{
+    const mr_field *members = builder->items;
+    mr_table distinct;
+    mr_table_init(&distinct, builder->arena, builder->count);
+    for (size_t i = 0; i < builder->count; i++)
+        mr_table_ensure(&distinct, builder->arena, mr_field_name(&members[i]))->value =
+            members[i].value;
+    return mr_value_new(
+        builder->arena,
+        (mr_value){.kind = MR_OBJECT, .members = distinct.fields, .len = distinct.count});
+}
+
+/* Each array sees only its own length of a store, so the longest can grow without changing any. */
+typedef struct {
+    const mr_arena *owner;
+    size_t used;
+    size_t capacity;
+    mr_value items[];
+} array_store;
+
+static array_store *store_with_room(const mr_arena *arena, const mr_value *list, size_t extra)
+{
+    if (!list || !list->growable)
+        return NULL;
+    array_store *store = (array_store *)((const char *)list->items - offsetof(array_store, items));
+    bool fits =
+        store->owner == arena && store->used == list->len && store->capacity - store->used >= extra;
+    return fits ? store : NULL;
+}
+
+static void store_items(array_store *store, const mr_value *items, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        store->items[store->used++] = items[i];
+}
+
+const mr_value *mr_array_append(mr_arena *arena, const mr_value *list, const mr_value *items,
+                                size_t count)
+{
+    array_store *store = store_with_room(arena, list, count);
+    if (!store) {
+        size_t capacity = 2 * (mr_value_count(list) + count) + 2;
+        store = mr_arena_alloc(arena, sizeof *store + capacity * sizeof *items);
+        *store = (array_store){.owner = arena, .capacity = capacity};
+        store_items(store, mr_value_at(list, 0), mr_value_count(list));
+    }
+    store_items(store, items, count);
+    return mr_value_new(
+        arena,
+        (mr_value){.kind = MR_ARRAY, .growable = true, .items = store->items, .len = store->used});
+}
