@@ -18,6 +18,13 @@ typedef struct {
     size_t warnings;
 } mr_problems;
 
+typedef enum {
+    MR_PROBLEM_ERROR,
+    MR_PROBLEM_WARNING,
+} mr_severity;
+
+void mr_problems_add(mr_problems *problems, mr_severity severity, mr_place place,
+                     const char *format, va_list arguments) MR_PRINTF(4, 0);
 void mr_problems_error(mr_problems *problems, mr_place place, const char *format, ...)
     MR_PRINTF(3, 4);
 void mr_problems_warn(mr_problems *problems, mr_place place, const char *format, ...)

@@ -31,6 +31,7 @@ struct mr_setup {
     const char *label;      /* Starts each message: "stage 'clean' (TrimWhitespace)"; or NULL. */
     uint64_t fingerprint;   /* XXH3, chained over bound options and declared inputs. */
     void *engine;           /* The engine's side of this setup. */
+    GSList *aliases;        /* The options that were given under an alias; starts as NULL. */
 };
 
 typedef struct {

@@ -1,0 +1,15 @@
+/* Finding and reading local files. */
+#ifndef MR_CONFIG_LOCATION_H
+#define MR_CONFIG_LOCATION_H
+
+#include "millrace/base.h"
+
+/* The path that a plain path or a `file:` URI names; or NULL, with the reason in `err`. */
+const char *mr_location_path(mr_arena *arena, mr_str location, mr_error *err);
+/* An absolute path without symbolic links, whether or not the file exists yet. */
+const char *mr_location_real_path(mr_arena *arena, const char *path);
+/* Reads a file or a pipe, and stops soon after `limit` bytes. Returns 0 or an errno. */
+int mr_location_read(const char *path, size_t limit, mr_buf *out);
+mr_str mr_without_byte_order_mark(mr_str text);
+
+#endif

@@ -1,0 +1,165 @@
+/* The local files that components name, read and write. */
+#include <sys/stat.h>
+
+#include "config/keys.h"
+#include "config/location.h"
+#include "millrace/text.h"
+
+#define CLASSPATH "classpath:"
+
+enum {
+    MAX_TEXT_MIB = 1024
+};
+
+typedef struct {
+    mr_setup setup; /* A copy, for its label and block. */
+    const char *key;
+    const char *path;
+    const char *real_path;
+    bool written;
+    bool exists;
+    struct stat file;
+} declared_path;
+
+const char *mr_setup_local_path(mr_setup *setup, const char *key, mr_str location)
+{
+    mr_arena *arena = mr_setup_arena(setup);
+    mr_error err;
+    const char *path = mr_location_path(arena, location, &err);
+    if (!path) {
+        mr_setup_error(setup, key, "%s", err.message);
+        return NULL;
+    }
+    if (!mr_str_starts_with(location, MR_STR(CLASSPATH)))
+        return path;
+    const char *name = path + strlen(CLASSPATH);
+    path = mr_config_find_resource(arena, setup->workspace->config_dir, name);
+    if (!path)
+        mr_setup_error(setup, key,
+                       "the resource '%s' was not found beside the config or on MILLRACE_PATH",
+                       name);
+    return path;
+}
+
+static mr_str copy_as_utf8(mr_arena *arena, mr_str bytes)
+{
+    if (mr_utf8_valid_prefix(bytes) == bytes.len)
+        return mr_arena_copy(arena, bytes);
+    g_autofree char *repaired = g_utf8_make_valid(bytes.ptr, (gssize)bytes.len);
+    return mr_arena_copy(arena, mr_str_from(repaired));
+}
+
+bool mr_setup_read_text(mr_setup *setup, const char *key, mr_str location, mr_str *text)
+{
+    const char *path = mr_setup_local_path(setup, key, location);
+    if (!path)
+        return false;
+    size_t limit = (size_t)MAX_TEXT_MIB << 20;
+    mr_buf buffer = {0};
+    int failure = mr_location_read(path, limit, &buffer);
+    mr_str bytes = mr_buf_str(&buffer);
+    bool done = false;
+    if (failure) {
+        mr_setup_error(setup, key, "cannot read '%s': %s", path, g_strerror(failure));
+    } else if (bytes.len > limit) {
+        mr_setup_error(setup, key, "'%s' passes the size limit of %d MiB", path, MAX_TEXT_MIB);
+    } else if (mr_str_starts_with(bytes, MR_STR("\xFF\xFE")) ||
+               mr_str_starts_with(bytes, MR_STR("\xFE\xFF"))) {
+        mr_setup_error(setup, key, "'%s' is UTF-16; save it with the UTF-8 encoding", path);
+    } else {
+        *text = copy_as_utf8(mr_setup_arena(setup), mr_without_byte_order_mark(bytes));
+        mr_setup_fingerprint(setup, *text);
+        mr_setup_reads(setup, key, path);
+        done = true;
+    }
+    mr_buf_free(&buffer);
+    return done;
+}
+
+static void declare(mr_setup *setup, const char *key, const char *path, bool written)
+{
+    mr_arena *arena = mr_setup_arena(setup);
+    declared_path *declared = mr_arena_alloc(arena, sizeof *declared);
+    *declared = (declared_path){
+        .setup = *setup,
+        .key = key ? mr_arena_copy(arena, mr_str_from(key)).ptr : NULL,
+        .path = mr_arena_copy(arena, mr_str_from(path)).ptr,
+        .real_path = mr_location_real_path(arena, path),
+        .written = written,
+    };
+    if (setup->label)
+        declared->setup.label = mr_arena_copy(arena, mr_str_from(setup->label)).ptr;
+    declared->exists = stat(declared->real_path, &declared->file) == 0;
+    /* Outputs come first: they are few, and are searched for every file that a run reads. */
+    GArray *paths = setup->workspace->paths;
+    g_array_insert_val(paths, written ? 0 : paths->len, declared);
+}
+
+void mr_setup_reads(mr_setup *setup, const char *key, const char *path)
+{
+    declare(setup, key, path, false);
+}
+
+void mr_setup_writes(mr_setup *setup, const char *key, const char *path)
+{
+    declare(setup, key, path, true);
+}
+
+static declared_path *path_at(const mr_workspace *workspace, size_t index)
+{
+    return g_array_index(workspace->paths, void *, index);
+}
+
+static declared_path *output_at(const mr_workspace *workspace, size_t index)
+{
+    bool is_output = index < workspace->paths->len && path_at(workspace, index)->written;
+    return is_output ? path_at(workspace, index) : NULL;
+}
+
+static bool names_output(const declared_path *output, const char *real_path)
+{
+    static const char *const companions[] = {"", "-wal", "-shm", "-journal", NULL};
+    if (g_str_has_prefix(real_path, output->real_path) &&
+        g_strv_contains(companions, real_path + strlen(output->real_path)))
+        return true;
+    struct stat file;
+    bool has_other_names =
+        output->exists && S_ISREG(output->file.st_mode) && output->file.st_nlink > 1;
+    return has_other_names && stat(real_path, &file) == 0 && file.st_dev == output->file.st_dev &&
+           file.st_ino == output->file.st_ino;
+}
+
+static bool would_overwrite(const declared_path *output, const declared_path *input)
+{
+    /* A terminal or /dev/null can be both. */
+    if (input->written || (input->exists && S_ISCHR(input->file.st_mode)))
+        return false;
+    bool same_file = input->exists && output->exists && input->file.st_dev == output->file.st_dev &&
+                     input->file.st_ino == output->file.st_ino;
+    return same_file || names_output(output, input->real_path);
+}
+
+void mr_workspace_check_paths(mr_workspace *workspace)
+{
+    declared_path *output = NULL;
+    for (size_t i = 0; (output = output_at(workspace, i)); i++) {
+        for (size_t j = 0; j < workspace->paths->len; j++) {
+            const declared_path *input = path_at(workspace, j);
+            if (!would_overwrite(output, input))
+                continue;
+            mr_setup_error(&output->setup, output->key,
+                           "writing '%s' would overwrite an input: %s reads '%s'", output->path,
+                           input->setup.label ? input->setup.label : "the run", input->path);
+            break;
+        }
+    }
+}
+
+bool mr_workspace_writes_to(const mr_workspace *workspace, const char *real_path)
+{
+    const declared_path *output = NULL;
+    for (size_t i = 0; (output = output_at(workspace, i)); i++)
+        if (names_output(output, real_path))
+            return true;
+    return false;
+}
