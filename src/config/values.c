@@ -6,6 +6,13 @@
 #include "millrace/json.h"
 #include "millrace/text.h"
 
+const char *const mr_update_mode_names[] = {
+    [MR_UPDATE_OVERWRITE] = "overwrite",
+    [MR_UPDATE_APPEND] = "append",
+    [MR_UPDATE_SKIP] = "skip",
+    NULL,
+};
+
 static const struct {
     const char *name;
     const char *wanted; /* Follows "must be". */
