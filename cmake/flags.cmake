@@ -5,8 +5,8 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_definitions(_GNU_SOURCE)
-# `{arena}` is how a builder starts, so missing initialisers are not a fault.
-add_compile_options(-g -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+# `{arena}` is how a builder starts, and few callbacks need all their parameters.
+add_compile_options(-g -Wall -Wextra -Wshadow -Wno-missing-field-initializers -Wno-unused-parameter)
 add_link_options(LINKER:--as-needed)
 
 if(MR_WERROR)
