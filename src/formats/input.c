@@ -1,5 +1,6 @@
 /* The sliding window over a stream, and the names that go with it. */
 #include <glib.h>
+#include <inttypes.h>
 
 #include "formats/encoding.h"
 #include "millrace/input.h"
@@ -91,6 +92,13 @@ mr_status mr_input_want(mr_input *input, size_t count, mr_error *err)
     while (input->window.len < count && !input->ended)
         MR_TRY(mr_input_fill(input, err));
     return MR_OK;
+}
+
+mr_status mr_fail_too_long(const mr_limits *limits, mr_error *err)
+{
+    return mr_fail(err, MR_ERR_DOCUMENT,
+                   "the record is longer than limits.maxRecordBytes (%" PRId64 " bytes)",
+                   limits->max_record_bytes);
 }
 
 mr_status mr_input_start_text(mr_input *input, const char *encoding, mr_error *err)

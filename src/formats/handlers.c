@@ -1,0 +1,11 @@
+/* The file handlers that are built in. */
+#include "formats/handlers.h"
+
+#include "formats/csv_handler.h"
+#include "formats/json_handler.h"
+
+const mr_component *const mr_builtin_handlers[] = {
+    &mr_handler_csv.component,
+    &mr_handler_json.component,
+    NULL,
+};
