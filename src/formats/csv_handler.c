@@ -23,6 +23,7 @@ typedef struct {
     mr_record record;
     size_t stretch; /* How much of the window has been scanned before. */
     size_t rescans;
+    bool warned;
 } reader;
 
 const mr_option mr_csv_options[] = {
@@ -114,28 +115,54 @@ static mr_status find_row(reader *self, size_t no_breaks_before, mr_csv_row *row
     return MR_OK;
 }
 
+/* Takes the first line off `*text`, along with the blank lines after it. */
+static mr_str take_line(mr_str *text)
+{
+    mr_str line = {text->ptr, 0};
+    while (line.len < text->len && line.ptr[line.len] != '\n' && line.ptr[line.len] != '\r')
+        line.len++;
+    size_t next = line.len;
+    while (next < text->len && (line.ptr[next] == '\n' || line.ptr[next] == '\r'))
+        next++;
+    *text = (mr_str){text->ptr + next, text->len - next};
+    return line;
+}
+
 /* Whether at least half of the whole lines after the first would be good rows by themselves. */
 static bool holds_rows(const reader *self, const mr_csv_row *row)
 {
     mr_str text = self->record.bytes;
     size_t lines = 0;
     size_t rows = 0;
-    size_t start = 0;
-    for (size_t i = 0; i < text.len + (row->kind == MR_CSV_ROW_WHOLE); i++) {
-        if (i < text.len && text.ptr[i] != '\n' && text.ptr[i] != '\r')
-            continue;
-        mr_str line = {text.ptr + start, i - start};
-        if (start && line.len) {
-            lines++;
-            rows += mr_csv_width(&self->header.dialect, line) == self->header.names.count;
-        }
-        start = i + 1;
+    for (take_line(&text); text.len; lines++) {
+        mr_str line = take_line(&text);
+        if (!text.len && row->kind == MR_CSV_ROW_TOO_LONG)
+            break;
+        rows += mr_csv_width(&self->header.dialect, line) == self->header.names.count;
     }
     return rows && 2 * rows >= lines;
 }
 
+/* Two stray quotes can make one valid row out of several. That must be read as it is written. */
+static void warn_if_lines_are_rows(reader *self, const mr_csv_row *row)
+{
+    mr_csv_dialect unquoted = self->header.dialect;
+    unquoted.quotes = false;
+    size_t width = self->header.names.count;
+    if (self->warned || width < 2)
+        return;
+    for (mr_str text = self->record.bytes; text.len;)
+        if (mr_csv_width(&unquoted, take_line(&text)) != width)
+            return;
+    self->warned = true;
+    mr_log(MR_LOG_WARN, "CSVFileHandler",
+           "%s: quotes join lines %" PRIu64 " to %" PRIu64 " into one row, though each could be "
+           "a row; if cells are never quoted, set interpretQuotes: false",
+           mr_input_name(self->input), self->record.line, self->record.line + row->breaks);
+}
+
 /* Whether a quote in the row's first line is a mistake, so that its other lines are other rows. */
-static bool has_stray_quote(const reader *self, const mr_csv_row *row)
+static bool has_stray_quote(reader *self, const mr_csv_row *row)
 {
     if (row->kind == MR_CSV_ROW_UNCLOSED)
         return true;
@@ -144,7 +171,10 @@ static bool has_stray_quote(const reader *self, const mr_csv_row *row)
     if (row->kind == MR_CSV_ROW_TOO_LONG)
         return holds_rows(self, row);
     size_t width = mr_csv_width(&self->header.dialect, self->record.bytes);
-    return !width || (width != self->header.names.count && holds_rows(self, row));
+    if (width != self->header.names.count)
+        return !width || holds_rows(self, row);
+    warn_if_lines_are_rows(self, row);
+    return false;
 }
 
 static mr_status fail_row(reader *self, mr_error *err)

@@ -1,0 +1,7 @@
+/* The connectors that are built in. */
+#include "connectors/connectors.h"
+
+const mr_component *const mr_builtin_connectors[] = {
+    &mr_connector_csv.component,      &mr_connector_file.component,  &mr_connector_json.component,
+    &mr_connector_sequence.component, &mr_connector_sleep.component, NULL,
+};

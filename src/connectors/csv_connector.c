@@ -1,0 +1,51 @@
+/* CSVConnector: one CSV file. */
+#include "connectors/connectors.h"
+#include "connectors/single_file.h"
+#include "formats/csv_handler.h"
+
+typedef struct {
+    mr_single_file file;
+    mr_csv_handler csv;
+    mr_mover mover;
+} csv_connector;
+
+static const mr_option options[] = {
+    {.name = "path",
+     .type = MR_OPT_STRING,
+     .required = true,
+     .help = "File to read: a path, a `file:` URI or `classpath:name`.",
+     .offset = offsetof(csv_connector, file.location)},
+    {.type = MR_OPT_GROUP, .options = mr_csv_options, .offset = offsetof(csv_connector, csv)},
+    {.type = MR_OPT_GROUP, .options = mr_mover_options, .offset = offsetof(csv_connector, mover)},
+    {0},
+};
+
+static void prepare(void *self, mr_setup *setup)
+{
+    csv_connector *connector = self;
+    mr_single_file_prepare(&connector->file, setup, "path");
+    mr_handler_csv.component.prepare(&connector->csv, setup);
+    mr_mover_prepare(&connector->mover, setup, "");
+}
+
+static mr_status execute(void *self, mr_run *run, mr_publisher *publisher, mr_error *err)
+{
+    (void)run;
+    csv_connector *connector = self;
+    return mr_single_file_read(&connector->file, &mr_handler_csv, &connector->csv,
+                               &connector->mover, publisher, err);
+}
+
+const mr_connector_def mr_connector_csv = {
+    .component =
+        {
+            MR_CONNECTOR_ABI,
+            .name = "CSVConnector",
+            .summary = "Publish a document for each row of one CSV file.",
+            .example = "path: \"products.csv\", idField: sku",
+            .options = options,
+            .size = sizeof(csv_connector),
+            .prepare = prepare,
+        },
+    .execute = execute,
+};

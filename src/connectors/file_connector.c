@@ -1,0 +1,104 @@
+/* FileConnector: the files below some paths, each as a document or as its handler's documents. */
+#include "connectors/file_connector.h"
+
+#include "connectors/connectors.h"
+
+static const mr_option file_options[] = {
+    {.name = "getFileContent",
+     .type = MR_OPT_BOOL,
+     .default_value = "true",
+     .help = "Put the bytes of a file that has no handler in `file_content`.",
+     .offset = offsetof(mr_file_options, get_content)},
+    {.type = MR_OPT_GROUP, .options = mr_mover_options, .offset = offsetof(mr_file_options, mover)},
+    {.name = "handleArchivedFiles",
+     .type = MR_OPT_BOOL,
+     .default_value = "false",
+     .help = "Only false is supported: an archive is a file like any other.",
+     .offset = offsetof(mr_file_options, open_archives)},
+    {.name = "handleCompressedFiles",
+     .type = MR_OPT_BOOL,
+     .default_value = "false",
+     .help = "Only false is supported: a compressed file is a file like any other.",
+     .offset = offsetof(mr_file_options, decompress)},
+    {.name = "csv",
+     .type = MR_OPT_CONFIG,
+     .help = "The old spelling of fileHandlers.csv.",
+     .offset = offsetof(mr_file_options, csv)},
+    {.name = "json",
+     .type = MR_OPT_CONFIG,
+     .help = "The old spelling of fileHandlers.json.",
+     .offset = offsetof(mr_file_options, json)},
+    {0},
+};
+
+static const mr_option options[] = {
+    {.name = "paths",
+     .type = MR_OPT_STRING_LIST,
+     .required = true,
+     .non_empty = true,
+     .help = "Files and folders to read, in order, as paths or `file:` URIs.",
+     .offset = offsetof(mr_file_connector, roots.locations)},
+    {.name = "fileHandlers",
+     .type = MR_OPT_CONFIG,
+     .help = "For each extension, the options of the handler that turns such files into "
+             "documents. Extensions other than csv, json, jsonl and xml also need its `class`.",
+     .offset = offsetof(mr_file_connector, handlers_block)},
+    {.name = "fileOptions",
+     .type = MR_OPT_OBJECT,
+     .options = file_options,
+     .help = "What to do with each file.",
+     .offset = offsetof(mr_file_connector, files)},
+    {.name = "filterOptions",
+     .type = MR_OPT_OBJECT,
+     .options = mr_file_filter_options,
+     .help = "Which files to take.",
+     .offset = offsetof(mr_file_connector, filter)},
+    {0},
+};
+
+static void refuse_if_set(mr_setup *setup, const char *key, bool set)
+{
+    if (set)
+        mr_setup_error(setup, key, "%s: true is not supported; unpack such files first", key);
+}
+
+static void prepare(void *self, mr_setup *setup)
+{
+    mr_file_connector *connector = self;
+    mr_file_options *files = &connector->files;
+    connector->id_prefix = mr_setup_id_prefix(setup);
+    connector->limits = *mr_setup_limits(setup);
+    connector->handlers = mr_setup_handlers(setup, connector->handlers_block);
+    mr_roots_prepare(&connector->roots, setup);
+    mr_file_filter_prepare(&connector->filter, setup);
+    mr_mover_prepare(&files->mover, setup, "fileOptions.");
+    if (mr_mover_is_on(&files->mover) && connector->roots.locations.count > 1)
+        mr_setup_error(setup, "paths", "files can be moved only when paths has one entry");
+    refuse_if_set(setup, "fileOptions.handleArchivedFiles", files->open_archives);
+    refuse_if_set(setup, "fileOptions.handleCompressedFiles", files->decompress);
+}
+
+static mr_status execute(void *self, mr_run *run, mr_publisher *publisher, mr_error *err)
+{
+    (void)run;
+    mr_file_connector *connector = self;
+    MR_TRY(mr_roots_start(&connector->roots, err));
+    MR_TRY(mr_mover_start(&connector->files.mover, err));
+    mr_file_filter_start(&connector->filter);
+    return mr_file_list_roots(connector, publisher, err);
+}
+
+const mr_connector_def mr_connector_file = {
+    .component =
+        {
+            MR_CONNECTOR_ABI,
+            .name = "FileConnector",
+            .summary = "Publish the files below some paths, whole or through file handlers.",
+            .example = "paths: [\"data\"], fileHandlers { csv { idField: sku }, json {} }, "
+                       "filterOptions.excludes: [\"[.].*\"]",
+            .options = options,
+            .size = sizeof(mr_file_connector),
+            .prepare = prepare,
+        },
+    .execute = execute,
+};

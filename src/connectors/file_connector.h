@@ -1,0 +1,31 @@
+/* FileConnector's settings, shared by the thread that lists files and those that read them. */
+#ifndef MR_CONNECTORS_FILE_CONNECTOR_H
+#define MR_CONNECTORS_FILE_CONNECTOR_H
+
+#include "connectors/file_roots.h"
+#include "connectors/mover.h"
+#include "millrace/handler.h"
+
+typedef struct {
+    bool get_content;
+    bool open_archives;
+    bool decompress;
+    mr_mover mover;
+    const mr_config *csv;
+    const mr_config *json;
+} mr_file_options;
+
+typedef struct {
+    mr_roots roots;
+    const mr_config *handlers_block;
+    mr_file_options files;
+    mr_file_filter filter;
+    const mr_handlers *handlers;
+    mr_str id_prefix;
+    mr_limits limits;
+} mr_file_connector;
+
+/* Publishes what is below each root. The connector's parts have been started. */
+mr_status mr_file_list_roots(mr_file_connector *connector, mr_publisher *publisher, mr_error *err);
+
+#endif

@@ -1,0 +1,39 @@
+/* The document that stands for a whole file. */
+#include "connectors/file_document.h"
+
+#include <glib.h>
+
+#include "millrace/text.h"
+
+mr_status mr_file_read_content(mr_input *input, uint64_t size, const mr_limits *limits,
+                               mr_str *content, mr_error *err)
+{
+    size_t most = (size_t)limits->max_record_bytes;
+    if (size <= most)
+        MR_TRY(mr_input_want(input, most + 1, err));
+    *content = mr_input_window(input);
+    return size > most || content->len > most ? mr_fail_too_long(limits, err) : MR_OK;
+}
+
+static mr_status set_instant(mr_doc *doc, mr_str name, struct timespec time, mr_error *err)
+{
+    char *text = mr_arena_alloc(mr_doc_arena(doc), MR_FORMAT_MAX);
+    size_t len = mr_format_instant(text, time.tv_sec, (uint32_t)time.tv_nsec);
+    return mr_doc_set_text(doc, name, (mr_str){text, len}, err);
+}
+
+mr_status mr_file_publish_document(mr_publisher *publisher, mr_str id_prefix, mr_str uri,
+                                   const mr_file_info *info, mr_str content, mr_error *err)
+{
+    mr_arena *arena = mr_publisher_arena(publisher);
+    g_autofree char *md5 = g_compute_checksum_for_string(G_CHECKSUM_MD5, uri.ptr, (gssize)uri.len);
+    mr_doc *doc = mr_doc_new(arena, mr_arena_concat(arena, id_prefix, mr_str_from(md5)));
+    const mr_value *size = mr_value_int(arena, (int64_t)info->size);
+    MR_TRY(mr_doc_set_text(doc, MR_STR("file_path"), uri, err));
+    MR_TRY(set_instant(doc, MR_STR("file_modification_date"), info->modified, err));
+    MR_TRY(mr_doc_set(doc, MR_STR("file_size_bytes"), size, err));
+    MR_TRY(set_instant(doc, MR_STR("file_creation_date"), info->created, err));
+    if (content.ptr)
+        MR_TRY(mr_doc_set(doc, MR_STR("file_content"), mr_value_bytes(arena, content), err));
+    return mr_publish(publisher, doc, err);
+}
