@@ -1,0 +1,138 @@
+/* Reading a dictionary file. Its rows are packed over its own text, so they take no more memory. */
+#include "stages/matching/dictionary_file.h"
+
+#include <xxhash.h>
+
+#include "millrace/simd.h"
+#include "millrace/text.h"
+
+enum {
+    END_OF_CELL = 0xFE,
+    END_OF_ROW = 0xFF,
+};
+
+typedef struct {
+    const char *in;
+    const char *end;
+    char *out; /* Never ahead of `in`. */
+    size_t line;
+} packer;
+
+static bool next_is(const packer *p, char c)
+{
+    return p->in < p->end && *p->in == c;
+}
+
+/* Copies a cell's text and returns what ended it: a comma, '\n', or '"' for a quote left open. */
+static char copy_cell(packer *p)
+{
+    while (next_is(p, ' ') || next_is(p, '\t'))
+        p->in++;
+    bool quoted = next_is(p, '"');
+    p->in += quoted;
+    while (p->in < p->end) {
+        char c = *p->in++;
+        if (c == '\r' || c == '\n') {
+            p->in += c == '\r' && next_is(p, '\n');
+            p->line++;
+            c = '\n';
+        }
+        if (!quoted && (c == ',' || c == '\n'))
+            return c;
+        if ((c == '"' && next_is(p, '"')) ||
+            (c == '\\' && (next_is(p, '"') || next_is(p, '\\') || next_is(p, ','))))
+            *p->out++ = *p->in++;
+        else if (c == '"' && quoted)
+            quoted = false;
+        else
+            *p->out++ = c;
+    }
+    return quoted ? '"' : '\n';
+}
+
+/* Returns the number of cells, or 0 when a quote is left open. */
+static size_t pack_row(packer *p)
+{
+    for (size_t cells = 1;; cells++) {
+        char *start = p->out;
+        char ending = copy_cell(p);
+        if (ending == '"')
+            return 0;
+        mr_str cell = mr_text_trim(mr_str_between(start, p->out));
+        p->out = (char *)memmove(start, cell.ptr, cell.len) + cell.len;
+        *p->out++ = (char)(ending == ',' ? END_OF_CELL : END_OF_ROW);
+        if (ending != ',')
+            return cells;
+    }
+}
+
+static bool pack_rows(mr_dictionary_file *file, mr_str text, mr_setup *setup, const char *key,
+                      const char *name)
+{
+    packer p = {text.ptr, text.ptr + text.len, (char *)text.ptr, 1};
+    bool has_bad_bytes = memmem(text.ptr, text.len, "\uFFFD", 3);
+    size_t bad_rows = 0;
+    size_t first_bad_line = 0;
+    while (p.in < p.end) {
+        char *row = p.out;
+        size_t line = p.line;
+        size_t cells = pack_row(&p);
+        size_t length = (size_t)(p.out - row);
+        if (cells == 0) {
+            mr_setup_error(setup, key, "%s:%zu: a quote is never closed", name, line);
+            return false;
+        }
+        bool bad = has_bad_bytes && memmem(row, length, "\uFFFD", 3);
+        if (bad && bad_rows++ == 0)
+            first_bad_line = line;
+        if (bad || length == cells) { /* A blank row is only its cells' endings. */
+            p.out = row;
+            continue;
+        }
+        file->row_count++;
+        if (cells > 1 && !file->first_payload_line)
+            file->first_payload_line = line;
+    }
+    if (bad_rows)
+        mr_setup_warn(setup, key, "%s:%zu: a row that is not UTF-8 is left out (%zu in all)", name,
+                      first_bad_line, bad_rows);
+    file->rows = mr_str_between(text.ptr, p.out);
+    return true;
+}
+
+static mr_dictionary_file *read_file(mr_setup *setup, const char *key, mr_str location)
+{
+    mr_str text;
+    if (!mr_setup_read_text(setup, key, location, &text))
+        return NULL;
+    mr_dictionary_file *file = mr_arena_zero(mr_setup_arena(setup), sizeof *file);
+    file->hash = XXH3_64bits(text.ptr, text.len);
+    return pack_rows(file, text, setup, key, location.ptr) ? file : NULL;
+}
+
+const mr_dictionary_file *mr_dictionary_file_load(mr_setup *setup, const char *key, mr_str location)
+{
+    mr_str name = mr_arena_concat(mr_setup_arena(setup), MR_STR("dictionary "), location);
+    void **slot = mr_setup_shared(setup, name.ptr);
+    if (!*slot)
+        *slot = read_file(setup, key, location);
+    const mr_dictionary_file *file = *slot;
+    if (file)
+        mr_setup_fingerprint(setup, (mr_str){(const char *)&file->hash, sizeof file->hash});
+    return file;
+}
+
+bool mr_dictionary_next_cell(const mr_dictionary_file *file, const char **at, mr_str *cell)
+{
+    const char *end = file->rows.ptr + file->rows.len;
+    for (const char *p = *at;; p += MR_BLOCK_SIZE) {
+        mr_block block = mr_block_load(p, end);
+        uint32_t endings = MR_BLOCK_WHERE(block, bytes, bytes >= END_OF_CELL);
+        if (endings) {
+            p += mr_mask_first(endings);
+            *cell = mr_str_between(*at, p);
+            *at = p + 1;
+            return (uint8_t)*p == END_OF_CELL;
+        }
+    }
+}
