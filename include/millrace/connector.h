@@ -15,6 +15,9 @@ typedef struct {
     mr_status (*post_execute)(void *self, mr_run *run, mr_error *err);
     /* Runs last, whatever happened after `pre_execute` was reached. */
     mr_status (*close)(void *self, mr_error *err);
+    /* Runs beside `execute`, and only when progress is shown: the total that its calls of
+       mr_publisher_advance will reach, or 0 if that is unknown. */
+    uint64_t (*measure)(const void *self, mr_run *run);
     /* Without this, a config that gives the connector no pipeline is refused. */
     bool pipeline_optional;
 } mr_connector_def;

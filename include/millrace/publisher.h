@@ -53,6 +53,12 @@ MR_API mr_status mr_publish_record(mr_publisher *publisher, mr_source *source,
 MR_API mr_status mr_publish_failure(mr_publisher *publisher, const char *name,
                                     const mr_record *record, const mr_error *cause, mr_error *err);
 
+/* Counts work towards the connector's `measure`. Does nothing on a worker. */
+MR_API void mr_publisher_advance(mr_publisher *publisher, uint64_t work);
+/* True while records cost so much that each travels alone. One that would decode into many
+   documents, such as a whole file, is then better published as many. */
+MR_API bool mr_publisher_records_are_costly(const mr_publisher *publisher);
+
 typedef enum {
     MR_SETTLED_OK,        /* Everything was indexed or dropped. */
     MR_SETTLED_FAILED,    /* Something was dead-lettered. */
