@@ -103,9 +103,9 @@ MR_API void **mr_setup_shared(mr_setup *setup, const char *name);
 /* The local path of a location: a plain path, a `file:` URI or `classpath:name`. Reports an error
    and returns NULL for another scheme, or a resource that is not found. */
 MR_API const char *mr_setup_local_path(mr_setup *setup, const char *key, mr_str location);
-/* Reads a location as UTF-8 text, less any byte-order mark and with U+FFFD for bad bytes, into the
-   setup's arena, and adds it to the fingerprint. Reports an error and returns false on failure.
-   The text and the NUL after it are the caller's to overwrite. */
+/* Reads a location as UTF-8 text, less any byte-order mark and with U+FFFD for bad bytes, adds it
+   to the fingerprint and declares it as read. Reports an error and returns false on failure. The
+   text and the NUL after it last as long as the job, and are the caller's to overwrite. */
 MR_API bool mr_setup_read_text(mr_setup *setup, const char *key, mr_str location, mr_str *text);
 /* Declares input, beyond the options, that decides this component's results. */
 MR_API void mr_setup_fingerprint(mr_setup *setup, mr_str bytes);

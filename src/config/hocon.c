@@ -242,7 +242,9 @@ static mr_node *parse_unquoted(hocon_parser *parser)
         kind = MR_CONFIG_NULL;
     else if (refuse_in_json(parser, "text without double quotes"))
         return NULL;
-    return mr_node_scalar(parser->loader, kind, text, in->place);
+    mr_node *node = mr_node_scalar(parser->loader, kind, text, in->place);
+    node->unquoted = kind == MR_CONFIG_STRING;
+    return node;
 }
 
 /* NULL at the end of the value, and on an error. */

@@ -44,7 +44,7 @@ const char *mr_location_path(mr_arena *arena, mr_str location, mr_error *err)
         mr_fail(err, MR_ERR_CONFIG, "the path %s", location.len ? "holds a NUL" : "is empty");
         return NULL;
     }
-    g_autofree char *scheme = g_uri_parse_scheme(text);
+    const char *scheme = g_uri_peek_scheme(text);
     const char *rest = scheme ? text + strlen(scheme) + 1 : "";
     if (scheme && strcmp(scheme, "file") == 0)
         return file_uri_path(arena, rest, err);

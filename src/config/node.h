@@ -29,9 +29,11 @@ typedef struct mr_scope {
 struct mr_config {
     int kind;
     uint8_t progress; /* The resolver's. */
-    bool sealed;   /* An object that replaced a non-object, and so merges with nothing earlier. */
-    bool optional; /* `${?path}` */
-    bool appends;  /* A `+=`: the substitution in it, and the whole if its items are literal. */
+    bool sealed; /* An object that replaced a non-object, and so merges with nothing earlier. */
+    bool unquoted;
+    bool substituted; /* A string that a substitution had a part in. */
+    bool optional;    /* `${?path}` */
+    bool appends;     /* A `+=`: the substitution in it, and the whole if its items are literal. */
     mr_place place;
     mr_str text;
     /* The texts that a concatenated string was made of. A secret is traced by their addresses. */

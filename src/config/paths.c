@@ -41,12 +41,19 @@ const char *mr_setup_local_path(mr_setup *setup, const char *key, mr_str locatio
     return path;
 }
 
-static mr_str copy_as_utf8(mr_arena *arena, mr_str bytes)
+/* Takes over the buffer, since a copy of a large dictionary would double the memory it needs. */
+static mr_str keep_as_utf8(mr_setup *setup, mr_buf *buffer)
 {
-    if (mr_utf8_valid_prefix(bytes) == bytes.len)
-        return mr_arena_copy(arena, bytes);
-    g_autofree char *repaired = g_utf8_make_valid(bytes.ptr, (gssize)bytes.len);
-    return mr_arena_copy(arena, mr_str_from(repaired));
+    *mr_buf_reserve(buffer, 1) = '\0';
+    mr_str text = mr_without_byte_order_mark(mr_buf_str(buffer));
+    if (mr_utf8_valid_prefix(text) < text.len) {
+        char *repaired = g_utf8_make_valid(text.ptr, (gssize)text.len);
+        mr_setup_defer(setup, g_free, repaired);
+        return mr_str_from(repaired);
+    }
+    mr_setup_defer(setup, g_free, buffer->data);
+    *buffer = (mr_buf){0};
+    return text;
 }
 
 bool mr_setup_read_text(mr_setup *setup, const char *key, mr_str location, mr_str *text)
@@ -67,7 +74,7 @@ bool mr_setup_read_text(mr_setup *setup, const char *key, mr_str location, mr_st
                mr_str_starts_with(bytes, MR_STR("\xFE\xFF"))) {
         mr_setup_error(setup, key, "'%s' is UTF-16; save it with the UTF-8 encoding", path);
     } else {
-        *text = copy_as_utf8(mr_setup_arena(setup), mr_without_byte_order_mark(bytes));
+        *text = keep_as_utf8(setup, &buffer);
         mr_setup_fingerprint(setup, *text);
         mr_setup_reads(setup, key, path);
         done = true;

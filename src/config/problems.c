@@ -81,7 +81,7 @@ void mr_suggestion_offer(mr_suggestion *suggestion, const char *candidate)
     mr_str word = fold(suggestion->word, rooms[0]);
     mr_str other = fold(mr_str_from(candidate), rooms[1]);
     size_t distance = edit_distance(word, other);
-    if (distance > CLAMP(word.len / 3, 1, PREFIX_DISTANCE - 1)) {
+    if (distance >= word.len || distance > CLAMP(word.len / 3, 1, PREFIX_DISTANCE - 1)) {
         size_t shorter = MIN(word.len, other.len);
         if (shorter < SHORTEST_PREFIX || memcmp(word.ptr, other.ptr, shorter) != 0)
             return;

@@ -19,15 +19,10 @@ typedef enum {
     DECLARED,
 } secrecy;
 
-static mr_str_list parts_of(const mr_node *scalar)
-{
-    return scalar->parts.count ? scalar->parts : (mr_str_list){&scalar->text, 1};
-}
-
 /* Merges the flags of a scalar's bytes with those of the texts it came from, both ways. */
 static void share_flags(const masking *mask, const mr_node *scalar, bool *flags)
 {
-    mr_str_list parts = parts_of(scalar);
+    mr_str_list parts = scalar->parts.count ? scalar->parts : (mr_str_list){&scalar->text, 1};
     for (size_t i = 0; i < parts.count; flags += parts.items[i++].len) {
         mr_str part = parts.items[i];
         bool *known = g_hash_table_lookup(mask->hidden, part.ptr);

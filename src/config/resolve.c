@@ -47,6 +47,12 @@ static MR_PRINTF(3, 4) mr_node *fail(resolver *state, mr_place place, const char
     return state->failed;
 }
 
+/* Work counts towards the size limit too, which bounds the time that any config can take. */
+static bool spend(resolver *state, const mr_node *node, size_t bytes)
+{
+    return mr_loader_spend(state->loader, node->place, bytes);
+}
+
 static bool is_object(const mr_node *value)
 {
     return value && value->kind == MR_CONFIG_OBJECT;
@@ -56,7 +62,7 @@ static bool is_object(const mr_node *value)
 
 static mr_node *member_of(resolver *state, const mr_node *object, mr_str key)
 {
-    if (object == state->failed)
+    if (object == state->failed || (object && !spend(state, object, key.len)))
         return state->failed;
     const mr_member *member = mr_node_find(object, key);
     return member && member->value ? evaluate(state, member->value) : NULL;
@@ -123,8 +129,9 @@ static mr_node *substitute(resolver *state, const mr_node *node)
         return fail(state, node->place,
                     "${%s} is part of a cycle: it depends on itself, and has no earlier value",
                     name.text);
+    bool is_variable = mr_reference_is_variable(&(mr_reference){.name = node->text});
     return fail(state, node->place, "${%s} is not set in the config or the environment%s",
-                name.text, suggest_key(state, node->parts));
+                name.text, is_variable ? "" : suggest_key(state, node->parts));
 }
 
 /* Merges */
@@ -133,10 +140,10 @@ static mr_node *substitute(resolver *state, const mr_node *node)
 static void add_members(resolver *state, mr_node *to, const mr_node *from)
 {
     mr_loader *loader = state->loader;
-    if (!mr_loader_spend(loader, to->place, from->count * (size_t)MR_CONFIG_VALUE_BYTES))
-        return;
     for (size_t i = 0; i < from->count; i++) {
         mr_member member = from->members[i];
+        if (!spend(state, to, MR_CONFIG_VALUE_BYTES + member.key.len))
+            return;
         if (!member.value)
             continue;
         mr_member *earlier = mr_node_find(to, member.key);
@@ -188,7 +195,7 @@ static void add_parts(GArray *parts, mr_str text, mr_str_list its_parts)
         g_array_append_val(parts, text);
 }
 
-static mr_node *join_text(resolver *state, const mr_node *node)
+static mr_node *join_text(resolver *state, const mr_node *node, bool substituted)
 {
     mr_loader *loader = state->loader;
     g_autoptr(GArray) parts = g_array_new(false, false, sizeof(mr_str));
@@ -197,8 +204,7 @@ static mr_node *join_text(resolver *state, const mr_node *node)
         static const mr_node nothing = {0};
         const mr_member *piece = &node->members[i];
         const mr_node *value = piece->value ? piece->value : &nothing;
-        if (!mr_loader_spend(loader, node->place,
-                             value->text.len + value->parts.count * sizeof(mr_str)))
+        if (!spend(state, node, value->text.len + value->parts.count * sizeof(mr_str)))
             return state->failed;
         add_parts(parts, piece->key, nothing.parts);
         add_parts(parts, value->text, value->parts);
@@ -212,18 +218,32 @@ static mr_node *join_text(resolver *state, const mr_node *node)
         end = mempcpy(end, kept[i].ptr, kept[i].len);
     }
     mr_node *joined = mr_node_new(loader, MR_CONFIG_STRING, node->place);
+    joined->substituted = substituted;
     joined->text = (mr_str){text, length};
     joined->parts = (mr_str_list){kept, parts->len};
     return joined;
 }
 
+/* Lucille's parser lets `[a, b];` pass, and configs rely on it. */
+static bool ignore_stray_text(resolver *state, const mr_member *piece, const mr_node *model)
+{
+    if (piece->value->unquoted && !mr_str_equal(piece->value->text, MR_STR(";")))
+        mr_problems_warn(state->loader->problems, piece->place, "the text after %s is ignored",
+                         mr_node_kind_name(model));
+    return piece->value->unquoted;
+}
+
 static mr_node *join_structures(resolver *state, const mr_node *node, const mr_node *model)
 {
     mr_node *joined = mr_node_new(state->loader, model->kind, node->place);
+    bool begun = false;
     for (size_t i = 0; i < node->count; i++) {
         const mr_node *piece = node->members[i].value;
-        if (!piece)
+        if (!piece || (begun && ignore_stray_text(state, &node->members[i], model)))
             continue;
+        begun = true;
+        if (!spend(state, node, piece->count * sizeof(mr_member)))
+            return state->failed;
         if (model->kind == MR_CONFIG_LIST)
             piece = mr_node_as_list(state->loader->arena, piece);
         if (piece->kind != model->kind)
@@ -231,6 +251,8 @@ static mr_node *join_structures(resolver *state, const mr_node *node, const mr_n
                         mr_node_kind_name(piece), mr_node_kind_name(model),
                         piece->place.line == node->place.line ? "; is a comma or a quote missing?"
                                                               : "");
+        if (is_object(piece) && piece->sealed)
+            *joined = (mr_node){MR_CONFIG_OBJECT, .sealed = true, .place = node->place};
         add_members(state, joined, piece);
     }
     return joined;
@@ -240,6 +262,7 @@ static mr_node *concatenate(resolver *state, mr_node *node)
 {
     mr_node *model = NULL; /* The piece that decides the result's kind. */
     size_t defined = 0;
+    bool substituted = false;
     bool spaced = false;
     bool failed = false;
     for (size_t i = 0; i < node->count; i++) {
@@ -248,6 +271,7 @@ static mr_node *concatenate(resolver *state, mr_node *node)
         bool written_out = piece->value->kind <= MR_CONFIG_OBJECT;
         mr_node *value = (written_out ? complete : evaluate)(state, piece->value);
         piece->value = value;
+        substituted |= !written_out;
         spaced |= piece->key.len > 0;
         failed |= value == state->failed;
         defined += value != NULL;
@@ -258,7 +282,7 @@ static mr_node *concatenate(resolver *state, mr_node *node)
         return state->failed;
     if (model && !mr_node_is_scalar(model))
         return defined == 1 ? model : join_structures(state, node, model);
-    return defined <= 1 && !spaced ? model : join_text(state, node);
+    return defined <= 1 && !spaced ? model : join_text(state, node, substituted);
 }
 
 /* The two passes */
@@ -270,7 +294,7 @@ static bool descend(resolver *state, const mr_node *node)
         mr_loader_stop(state->loader, node->place,
                        "substitutions and repeated keys pass their limit of %d steps in one chain",
                        MAX_CHAIN);
-    return mr_loader_spend(state->loader, node->place, 1);
+    return spend(state, node, 1);
 }
 
 static mr_node *evaluate_pending(resolver *state, mr_node *node)

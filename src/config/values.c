@@ -61,7 +61,9 @@ static mr_arena *arena_of(const mr_given *given)
 
 static bool is_secret(const mr_given *given)
 {
-    return given->secret || mr_key_suggests_secret(mr_str_from(given->path)) ||
+    /* Such a string may hold a secret whose own option has yet to be bound. */
+    return given->secret || given->node->substituted ||
+           mr_key_suggests_secret(mr_str_from(given->path)) ||
            g_hash_table_contains(given->setup->workspace->secrets, given->node);
 }
 

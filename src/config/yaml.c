@@ -51,7 +51,11 @@ static mr_str token_text(yaml_reader *reader, struct fy_token *token)
 {
     size_t length = 0;
     const char *text = fy_token_get_text(token, &length);
-    return mr_arena_copy(reader->loader->arena, (mr_str){text, length});
+    mr_str copy = mr_arena_copy(reader->loader->arena, (mr_str){text, length});
+    if (mr_utf8_valid_prefix(copy) < copy.len)
+        mr_loader_stop(reader->loader, reader->place,
+                       "an escape gives no valid character; write the character itself");
+    return copy;
 }
 
 static bool is_one_of(mr_str text, const char *const *words)
@@ -112,8 +116,6 @@ static mr_node *read_scalar(yaml_reader *reader, bool tagged_string)
     struct fy_token *token = reader->event->scalar.value;
     enum fy_scalar_style style = fy_token_scalar_style(token);
     mr_str text = token_text(reader, token);
-    if (mr_utf8_valid_prefix(text) < text.len)
-        return mr_loader_stop(reader->loader, reader->place, "an escape gives no valid character");
     if (style != FYSS_LITERAL && style != FYSS_FOLDED && strstr(text.ptr, "${"))
         return read_substitutions(reader, text, style != FYSS_PLAIN);
     bool typed = style == FYSS_PLAIN && !tagged_string;
@@ -128,11 +130,13 @@ static mr_node *read_scalar(yaml_reader *reader, bool tagged_string)
 static mr_node *copy_node(mr_loader *loader, const mr_node *original, mr_place alias, size_t depth)
 {
     mr_node *copy = mr_node_new(loader, original->kind, alias);
+    mr_loader_spend(loader, alias, original->text.len);
     *copy = *original;
     copy->count = copy->capacity = 0;
     copy->index = NULL;
     for (size_t i = 0; i < original->count && mr_loader_check_depth(loader, alias, depth); i++) {
         mr_member member = original->members[i];
+        mr_loader_spend(loader, alias, member.key.len);
         member.value = copy_node(loader, member.value, alias, depth + 1);
         mr_node_add(loader->arena, copy, member);
     }
