@@ -163,7 +163,7 @@ static void bind_tables(const mr_given *given, const mr_binding *bindings, size_
     g_autoptr(GArray) rows = g_array_new(false, false, sizeof(row));
     for (size_t i = 0; i < count; i++)
         collect_rows(rows, bindings[i].options, bindings[i].target);
-    for (size_t i = 0; i < mr_config_count(given->node); i++)
+    for (size_t i = 0; given->node && i < given->node->count; i++)
         check_key(given, rows, &given->node->members[i], flags);
     for (size_t i = 0; i < rows->len; i++)
         bind_row(given, rows, &g_array_index(rows, row, i));

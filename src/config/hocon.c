@@ -104,7 +104,12 @@ static mr_node *parse_assignment(hocon_parser *parser, mr_str_list path, const m
     }
     for (size_t i = 0; i < path.count; i++)
         scope = new_scope(parser, (mr_scope){scope, path.items[i]});
-    return parse_value(parser, scope);
+    mr_node *value = parse_value(parser, scope);
+    /* What was taken for the value is the next line's key. */
+    if (value && value->place.line > after_key.place.line && (*in->at == ':' || *in->at == '='))
+        return mr_loader_stop(parser->loader, after_key.place,
+                              "this key has no value; write \"\" for empty text, or null for none");
+    return value;
 }
 
 static bool parse_field(hocon_parser *parser, mr_node *object, const mr_scope *scope)

@@ -46,24 +46,27 @@ static void mark(const masking *mask, const mr_node *node, secrecy level)
     }
     if (!mr_config_text(node).len || (node->kind == MR_CONFIG_BOOL && level != DECLARED))
         return;
-    g_autofree bool *flags = g_new(bool, node->text.len);
+    bool *flags = g_new(bool, node->text.len);
     memset(flags, level != ORDINARY, node->text.len);
     mr_mark_credentials(node->text, flags);
     share_flags(mask, node, flags);
+    g_free(flags);
 }
 
 /* Returns false, having written nothing, if the scalar holds no secret. */
 static bool write_masked(mr_buf *out, const masking *mask, const mr_node *scalar)
 {
-    g_autofree bool *flags = g_new0(bool, scalar->text.len + 1);
+    bool *flags = g_new0(bool, scalar->text.len + 1);
     share_flags(mask, scalar, flags);
-    if (!memchr(flags, true, scalar->text.len))
-        return false;
-    mr_buf masked = {0};
-    mr_append_masked(&masked, scalar->text, flags);
-    mr_json_write_string(out, mr_buf_str(&masked));
-    mr_buf_free(&masked);
-    return true;
+    bool has_secret = memchr(flags, true, scalar->text.len);
+    if (has_secret) {
+        mr_buf masked = {0};
+        mr_append_masked(&masked, scalar->text, flags);
+        mr_json_write_string(out, mr_buf_str(&masked));
+        mr_buf_free(&masked);
+    }
+    g_free(flags);
+    return has_secret;
 }
 
 static void write_scalar(mr_buf *out, const masking *mask, const mr_node *scalar)

@@ -192,7 +192,7 @@ void mr_append_masked(mr_buf *out, mr_str text, const bool *hidden)
 
 mr_str mr_without_credentials(mr_arena *arena, mr_str text)
 {
-    g_autofree bool *hidden = g_new0(bool, text.len + 1);
+    bool *hidden = mr_arena_zero(arena, text.len + 1);
     mr_buf masked = {0};
     mr_mark_credentials(text, hidden);
     mr_append_masked(&masked, text, hidden);

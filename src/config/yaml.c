@@ -26,8 +26,13 @@ static void report_syntax_error(yaml_reader *reader)
     const struct fy_diag_error *error = fy_diag_errors_iterate(reader->diagnostics, &position);
     if (error)
         reader->place.line = error->line;
-    mr_loader_stop(reader->loader, reader->place, "invalid YAML: %s",
-                   error ? error->msg : "it cannot be parsed from here on");
+    /* Pasted from a web page, and invisible in an editor. */
+    const char *text = reader->source->text.ptr;
+    bool has_hard_space = strstr(text, ":\u00A0") || strstr(text, "\n\u00A0");
+    mr_loader_stop(reader->loader, reader->place, "invalid YAML: %s%s",
+                   error ? error->msg : "it cannot be parsed from here on",
+                   has_hard_space ? "; the file has no-break spaces (U+00A0) in place of spaces"
+                                  : "");
 }
 
 /* Moves to the next event, and returns false at `end` or once loading has stopped. */

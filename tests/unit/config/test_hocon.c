@@ -59,6 +59,8 @@ TEST(syntax_errors_name_line_and_cause)
         {"a=1\n}", NULL, "a.conf:2: error: this '}' closes nothing"},
         {"a\nb=1", NULL,
          "a.conf:1: error: expected ':', '=' or '{' after a key, found the end of the line"},
+        {"a =\nb = 1", NULL,
+         "a.conf:1: error: this key has no value; write \"\" for empty text, or null for none"},
         {"a=", NULL, "a.conf:1: error: expected a value, found the end of the file"},
         {"a=[1,,2]", NULL, "a.conf:1: error: expected a value, found ','"},
         {"a=1,,", NULL, "a.conf:1: error: expected a key, found ','"},

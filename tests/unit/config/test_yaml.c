@@ -51,6 +51,9 @@ TEST(errors_name_line_and_cause)
          "a.yaml:1: error: custom tags are not supported; text that starts with '!' needs quotes"},
         {"a: {{x}}", NULL,
          "a.yaml:1: error: a key must be text; a value that starts with '{' needs quotes"},
+        {"a:\u00A0x\nb: 1", NULL,
+         "a.yaml:1: error: invalid YAML: invalid multiline plain key; the file has no-break spaces "
+         "(U+00A0) in place of spaces"},
         {"<<: 1", NULL, "a.yaml:1: error: '<<' takes a mapping or a list of mappings"},
         {"a: 1\nb: c: d\ne: 1", NULL,
          "a.yaml:2: error: invalid YAML: invalid nested block mapping on the same line"});
