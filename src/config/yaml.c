@@ -20,19 +20,25 @@ typedef struct {
 
 static mr_node *read_node(yaml_reader *reader);
 
+/* Two common mistakes that the parser's own message does not lead to. */
+static const char *likely_cause(const char *text)
+{
+    if (strstr(text, ":\u00A0") || strstr(text, "\n\u00A0"))
+        return "; the file has no-break spaces (U+00A0) in place of spaces";
+    if (strstr(text, "[${") || strstr(text, ", ${"))
+        return "; within [ ] and { }, write \"${NAME}\" in quotes";
+    return "";
+}
+
 static void report_syntax_error(yaml_reader *reader)
 {
     void *position = NULL;
     const struct fy_diag_error *error = fy_diag_errors_iterate(reader->diagnostics, &position);
     if (error)
         reader->place.line = error->line;
-    /* Pasted from a web page, and invisible in an editor. */
-    const char *text = reader->source->text.ptr;
-    bool has_hard_space = strstr(text, ":\u00A0") || strstr(text, "\n\u00A0");
     mr_loader_stop(reader->loader, reader->place, "invalid YAML: %s%s",
                    error ? error->msg : "it cannot be parsed from here on",
-                   has_hard_space ? "; the file has no-break spaces (U+00A0) in place of spaces"
-                                  : "");
+                   likely_cause(reader->source->text.ptr));
 }
 
 /* Moves to the next event, and returns false at `end` or once loading has stopped. */
@@ -229,7 +235,7 @@ static mr_node *read_node(yaml_reader *reader)
         return read_alias(reader);
     struct fy_token *tag_token = fy_event_get_tag_token(event);
     mr_str tag = tag_token ? token_text(reader, tag_token) : MR_STR_NONE;
-    if (tag.ptr && !mr_str_starts_with(tag, MR_STR(CORE_TAG)))
+    if (tag_token && !mr_str_starts_with(tag, MR_STR(CORE_TAG)))
         return mr_loader_stop(reader->loader, reader->place,
                               "custom tags are not supported; text that starts with '!' needs "
                               "quotes");

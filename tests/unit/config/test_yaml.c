@@ -54,6 +54,9 @@ TEST(errors_name_line_and_cause)
         {"a:\u00A0x\nb: 1", NULL,
          "a.yaml:1: error: invalid YAML: invalid multiline plain key; the file has no-break spaces "
          "(U+00A0) in place of spaces"},
+        {"a: [${A}]", NULL,
+         "a.yaml:1: error: invalid YAML: missing comma in flow sequence; within [ ] and { }, write "
+         "\"${NAME}\" in quotes"},
         {"<<: 1", NULL, "a.yaml:1: error: '<<' takes a mapping or a list of mappings"},
         {"a: 1\nb: c: d\ne: 1", NULL,
          "a.yaml:2: error: invalid YAML: invalid nested block mapping on the same line"});
