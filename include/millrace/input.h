@@ -10,7 +10,7 @@
 
 #include <time.h>
 
-#include "millrace/component.h"
+#include "millrace/publisher.h"
 
 typedef struct mr_input mr_input;
 
@@ -98,9 +98,10 @@ typedef struct {
 
 MR_API mr_status mr_file_examine(const char *path, bool follow_link, mr_file_info *info,
                                  mr_error *err);
-/* Opens a local file, pipe or device without waiting. `info` may be NULL. A regular file that
-   ends short of the size it had here fails to read. */
-MR_API mr_status mr_input_open(const mr_origin *origin, const char *path, const mr_run *run,
+/* Opens a local file, pipe or device without waiting. `publisher` and `info` may be NULL. A regular
+   file that ends short of the size it had here fails to read, and its bytes go to
+   mr_publisher_advance. */
+MR_API mr_status mr_input_open(const mr_origin *origin, const char *path, mr_publisher *publisher,
                                mr_input **input, mr_file_info *info, mr_error *err);
 
 #endif

@@ -30,10 +30,14 @@ static void prepare(void *self, mr_setup *setup)
 
 static mr_status execute(void *self, mr_run *run, mr_publisher *publisher, mr_error *err)
 {
-    (void)run;
     csv_connector *connector = self;
     return mr_single_file_read(&connector->file, &mr_handler_csv, &connector->csv,
                                &connector->mover, publisher, err);
+}
+
+static uint64_t measure(const void *self, mr_run *run)
+{
+    return mr_single_file_measure(&((const csv_connector *)self)->file);
 }
 
 const mr_connector_def mr_connector_csv = {
@@ -48,4 +52,5 @@ const mr_connector_def mr_connector_csv = {
             .prepare = prepare,
         },
     .execute = execute,
+    .measure = measure,
 };

@@ -78,14 +78,13 @@ static void prepare(void *self, mr_setup *setup)
     refuse_if_set(setup, "fileOptions.handleCompressedFiles", files->decompress);
 }
 
-static mr_status execute(void *self, mr_run *run, mr_publisher *publisher, mr_error *err)
+static mr_status pre_execute(void *self, mr_run *run, mr_error *err)
 {
-    (void)run;
     mr_file_connector *connector = self;
     MR_TRY(mr_roots_start(&connector->roots, err));
     MR_TRY(mr_mover_start(&connector->files.mover, err));
     mr_file_filter_start(&connector->filter);
-    return mr_file_list_roots(connector, publisher, err);
+    return MR_OK;
 }
 
 const mr_connector_def mr_connector_file = {
@@ -100,5 +99,7 @@ const mr_connector_def mr_connector_file = {
             .size = sizeof(mr_file_connector),
             .prepare = prepare,
         },
-    .execute = execute,
+    .pre_execute = pre_execute,
+    .execute = mr_file_connector_execute,
+    .measure = mr_file_connector_measure,
 };

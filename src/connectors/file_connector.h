@@ -25,7 +25,8 @@ typedef struct {
     mr_limits limits;
 } mr_file_connector;
 
-/* Publishes what is below each root. The connector's parts have been started. */
-mr_status mr_file_list_roots(mr_file_connector *connector, mr_publisher *publisher, mr_error *err);
+mr_status mr_file_connector_execute(void *self, mr_run *run, mr_publisher *publisher,
+                                    mr_error *err);
+uint64_t mr_file_connector_measure(const void *self, mr_run *run);
 
 #endif

@@ -43,7 +43,7 @@ static mr_status read_with_handler(const mr_found_file *file, const mr_handler *
 {
     mr_origin origin = {uri.ptr, stem_of(file, uri), find_namesake, file};
     mr_input *input;
-    MR_TRY(mr_input_open(&origin, file->path.ptr, mr_publisher_run(publisher), &input, NULL, err));
+    MR_TRY(mr_input_open(&origin, file->path.ptr, publisher, &input, NULL, err));
     mr_status status = mr_handler_read(handler, input, publisher, err);
     mr_input_close(input);
     return status;
@@ -64,8 +64,8 @@ static mr_status read_whole(const mr_found_file *file, mr_str uri, mr_publisher 
     mr_input *input;
     mr_file_info target;
     mr_str content;
-    mr_run *run = mr_publisher_run(publisher);
-    MR_TRY(mr_input_open(&origin, file->path.ptr, run, &input, &target, err));
+
+    MR_TRY(mr_input_open(&origin, file->path.ptr, publisher, &input, &target, err));
     mr_status status = mr_file_read_content(input, target.size, &connector->limits, &content, err);
     if (status == MR_OK)
         status = mr_file_publish_document(publisher, connector->id_prefix, uri,
@@ -90,7 +90,6 @@ mr_status mr_file_read(const mr_found_file *file, mr_publisher *publisher, mr_er
 static mr_status decode_path(const void *state, void **local, const mr_record *record,
                              mr_publisher *publisher, mr_error *err)
 {
-    (void)local;
     mr_found_file file = *(const mr_found_file *)state;
     file.path = (mr_str){record->bytes.ptr, record->bytes.len - 1};
     file.link = record->number;

@@ -27,10 +27,14 @@ static void prepare(void *self, mr_setup *setup)
 
 static mr_status execute(void *self, mr_run *run, mr_publisher *publisher, mr_error *err)
 {
-    (void)run;
     const json_connector *connector = self;
     return mr_single_file_read(&connector->file, &mr_handler_json, &connector->json, NULL,
                                publisher, err);
+}
+
+static uint64_t measure(const void *self, mr_run *run)
+{
+    return mr_single_file_measure(&((const json_connector *)self)->file);
 }
 
 const mr_connector_def mr_connector_json = {
@@ -45,4 +49,5 @@ const mr_connector_def mr_connector_json = {
             .prepare = prepare,
         },
     .execute = execute,
+    .measure = measure,
 };

@@ -2,13 +2,10 @@
 #include "connectors/local_path.h"
 
 #include <glib.h>
+#include <unistd.h>
 
 const char *mr_setup_absolute_path(mr_setup *setup, const char *key, mr_str location)
 {
-    if (!location.len) {
-        mr_setup_error(setup, key, "a path in %s is empty", key);
-        return NULL;
-    }
     const char *path = mr_setup_local_path(setup, key, location);
     if (!path)
         return NULL;
@@ -16,7 +13,9 @@ const char *mr_setup_absolute_path(mr_setup *setup, const char *key, mr_str loca
     if (decoded && strcmp(path, location.ptr) == 0 && !g_file_test(path, G_FILE_TEST_EXISTS) &&
         g_file_test(decoded, G_FILE_TEST_EXISTS))
         path = decoded;
-    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    /* GLib's own idea of this folder is $PWD, which would make ids depend on the shell's links. */
+    g_autofree char *working_folder = getcwd(NULL, 0);
+    g_autofree char *absolute = g_canonicalize_filename(path, working_folder);
     /* POSIX lets "//a" differ from "/a", so GLib keeps it; Java does not. */
     return mr_arena_copy(mr_setup_arena(setup), mr_str_from(absolute + (absolute[1] == '/'))).ptr;
 }

@@ -159,7 +159,6 @@ static void move_to_folder(mr_mover *mover, const char *path, const mr_move_fold
 
 static mr_status on_settled(void *data, mr_settlement settlement, mr_error *err)
 {
-    (void)err;
     pending_move *move = data;
     mr_mover *mover = move->mover;
     const mr_move_folder *folder = settlement == MR_SETTLED_OK ? &mover->done : &mover->failed;

@@ -34,7 +34,6 @@ static void prepare(void *self, mr_setup *setup)
 static mr_status decode_number(const void *state, void **local, const mr_record *record,
                                mr_publisher *publisher, mr_error *err)
 {
-    (void)local;
     const sequence_connector *connector = state;
     mr_arena *arena = mr_publisher_arena(publisher);
     char digits[MR_FORMAT_MAX];
@@ -45,7 +44,6 @@ static mr_status decode_number(const void *state, void **local, const mr_record 
 
 static mr_status execute(void *self, mr_run *run, mr_publisher *publisher, mr_error *err)
 {
-    (void)run;
     static const mr_decoder decoder = {.decode = decode_number};
     const sequence_connector *connector = self;
     mr_source *source = mr_source_open(publisher, "sequence", &decoder, self);
@@ -53,9 +51,15 @@ static mr_status execute(void *self, mr_run *run, mr_publisher *publisher, mr_er
     for (int64_t i = 0; i < connector->count && status == MR_OK; i++) {
         mr_record record = {.bytes = MR_STR(""), .number = (uint64_t)i};
         status = mr_publish_record(publisher, source, &record, err);
+        mr_publisher_advance(publisher, 1);
     }
     mr_source_close(source);
     return status;
+}
+
+static uint64_t measure(const void *self, mr_run *run)
+{
+    return (uint64_t)((const sequence_connector *)self)->count;
 }
 
 const mr_connector_def mr_connector_sequence = {
@@ -70,4 +74,5 @@ const mr_connector_def mr_connector_sequence = {
             .prepare = prepare,
         },
     .execute = execute,
+    .measure = measure,
 };

@@ -10,6 +10,14 @@ void mr_single_file_prepare(mr_single_file *file, mr_setup *setup, const char *k
         mr_setup_reads(setup, key, file->path);
 }
 
+uint64_t mr_single_file_measure(const mr_single_file *file)
+{
+    mr_file_info info;
+    mr_error ignored;
+    return mr_file_examine(file->path, true, &info, &ignored) == MR_OK && info.regular ? info.size
+                                                                                       : 0;
+}
+
 mr_status mr_single_file_read(const mr_single_file *file, const mr_handler_def *definition,
                               const void *handler, mr_mover *mover, mr_publisher *publisher,
                               mr_error *err)
@@ -17,7 +25,7 @@ mr_status mr_single_file_read(const mr_single_file *file, const mr_handler_def *
     mr_origin origin = {.name = file->location.ptr};
     mr_input *input;
     mr_file_info info;
-    if (mr_input_open(&origin, file->path, mr_publisher_run(publisher), &input, &info, err)) {
+    if (mr_input_open(&origin, file->path, publisher, &input, &info, err)) {
         err->status = MR_ERR_FATAL;
         return mr_error_prefix(err, "%s", origin.name);
     }

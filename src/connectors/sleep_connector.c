@@ -17,7 +17,6 @@ static const mr_option options[] = {
 
 static mr_status execute(void *self, mr_run *run, mr_publisher *publisher, mr_error *err)
 {
-    (void)publisher;
     const sleep_connector *connector = self;
     return mr_run_sleep(run, connector->milliseconds, err);
 }

@@ -3,6 +3,7 @@
 
 #include <glib.h>
 
+#include "formats/quote_mask.h"
 #include "millrace/simd.h"
 
 bool mr_csv_set_separator(mr_csv_dialect *dialect, mr_str text)
@@ -187,9 +188,8 @@ typedef struct {
     size_t marks; /* Its quotes and backslashes so far. */
 } cell_scan;
 
-static MR_ALWAYS_INLINE bool end_cell(const mr_csv_dialect *dialect, mr_str row, cell_scan scan,
-                                      size_t end, size_t after_close, mr_arena *arena,
-                                      mr_csv_cells *cells)
+static bool end_cell(const mr_csv_dialect *dialect, mr_str row, cell_scan scan, size_t end,
+                     size_t after_close, mr_arena *arena, mr_csv_cells *cells)
 {
     mr_str cell = {row.ptr + scan.start, end - scan.start};
     bool wanted = cells->count < cells->capacity;
@@ -214,34 +214,103 @@ static mr_status fail_quotes(const mr_csv_cells *cells, mr_error *err)
                    cells->count + 1);
 }
 
-mr_status mr_csv_split(const mr_csv_dialect *dialect, mr_str row, mr_arena *arena,
-                       mr_csv_cells *cells, mr_error *err)
+static MR_NOINLINE mr_status split_any(const mr_csv_dialect *dialect, mr_str row, mr_arena *arena,
+                                       mr_csv_cells *cells, mr_error *err)
 {
-    /* Local copies stay in registers while cells are stored. */
-    const mr_csv_dialect rules = *dialect;
     mr_csv_cells found = {cells->items, cells->capacity, 0};
     mr_csv_quoting quoting = {0};
     cell_scan cell = {0};
     for (size_t base = 0; base < row.len; base += MR_BLOCK_SIZE) {
         mr_block block = mr_block_load(row.ptr + base, row.ptr + row.len);
-        uint32_t quotes = quoting_marks(&rules, block);
-        uint32_t marks = quotes | mr_block_equal(block, rules.separator[0]);
+        uint32_t quotes = quoting_marks(dialect, block);
+        uint32_t marks = quotes | mr_block_equal(block, dialect->separator[0]);
         for (; marks; marks &= marks - 1) {
             size_t at = base + mr_mask_first(marks);
             if (quotes & marks & -marks) {
-                pass_mark(&rules, &quoting, row, at);
+                pass_mark(dialect, &quoting, row, at);
                 cell.marks++;
-            } else if (!quoting.open && is_separator(&rules, &quoting, row, at)) {
-                if (!end_cell(&rules, row, cell, at, quoting.after_close, arena, &found))
+            } else if (!quoting.open && is_separator(dialect, &quoting, row, at)) {
+                if (!end_cell(dialect, row, cell, at, quoting.after_close, arena, &found))
                     return fail_quotes(&found, err);
-                cell = (cell_scan){at + rules.separator_len, 0};
+                cell = (cell_scan){at + dialect->separator_len, 0};
             }
         }
     }
-    if (quoting.open || !end_cell(&rules, row, cell, row.len, quoting.after_close, arena, &found))
+    if (quoting.open || !end_cell(dialect, row, cell, row.len, quoting.after_close, arena, &found))
         return fail_quotes(&found, err);
     cells->count = found.count;
     return MR_OK;
+}
+
+static MR_ALWAYS_INLINE uint64_t find_in_64(mr_str row, size_t base, char c)
+{
+    const char *end = row.ptr + row.len;
+    uint64_t mask = mr_block_equal(mr_block_load(row.ptr + base, end), c);
+    if (row.len - base > MR_BLOCK_SIZE)
+        mask |= (uint64_t)mr_block_equal(mr_block_load(row.ptr + base + MR_BLOCK_SIZE, end), c)
+                << MR_BLOCK_SIZE;
+    return mask;
+}
+
+static MR_ALWAYS_INLINE mr_str plain_cell(mr_str row, size_t start, size_t end)
+{
+    size_t quoted = row.ptr[start] == '"';
+    return (mr_str){row.ptr + start + quoted, end - start - 2 * quoted};
+}
+
+/*
+ * What split_any would give, without a branch for each quote. It takes only rows that fit and keep
+ * strictly to RFC 4180: a quote opens only after a separator or a closing quote, and the reverse.
+ */
+static bool split_strict(const mr_csv_dialect *dialect, mr_str row, mr_arena *arena,
+                         mr_csv_cells *cells)
+{
+    mr_str *next = cells->items;
+    const mr_str *last = next + cells->capacity - 1;
+    uint64_t may_open = 1;
+    uint64_t after_close = 0;
+    uint64_t faults = 0;
+    uint64_t doubled = 0;
+    bool open = false;
+    size_t start = 0;
+    for (size_t base = 0; base < row.len; base += 64) {
+        uint64_t quotes = find_in_64(row, base, '"');
+        uint64_t inside = mr_quoted_mask(quotes, open);
+        uint64_t separators = find_in_64(row, base, dialect->separator[0]) & ~inside;
+        uint64_t closes = quotes & ~inside;
+        uint64_t in_row = row.len - base < 64 ? ((uint64_t)1 << (row.len - base)) - 1 : UINT64_MAX;
+        may_open |= (separators | closes) << 1;
+        after_close |= closes << 1;
+        faults |= (quotes & inside & ~may_open) | (after_close & in_row & ~(separators | quotes));
+        doubled |= after_close & quotes;
+        may_open = (separators | closes) >> 63;
+        after_close = closes >> 63;
+        open = inside >> 63;
+        for (; separators; separators &= separators - 1) {
+            if (next == last)
+                return false;
+            size_t end = base + (size_t)__builtin_ctzll(separators);
+            *next++ = plain_cell(row, start, end);
+            start = end + 1;
+        }
+    }
+    if (faults || open)
+        return false;
+    *next++ = start < row.len ? plain_cell(row, start, row.len) : MR_STR("");
+    cells->count = (size_t)(next - cells->items);
+    for (mr_str *cell = cells->items; doubled && cell < next; cell++)
+        if (memchr(cell->ptr, '"', cell->len))
+            *cell = unescape(dialect, *cell, true, arena);
+    return true;
+}
+
+mr_status mr_csv_split(const mr_csv_dialect *dialect, mr_str row, mr_arena *arena,
+                       mr_csv_cells *cells, mr_error *err)
+{
+    bool usual = dialect->quotes && !dialect->escapes && dialect->separator_len == 1;
+    if (MR_LIKELY(usual && cells->capacity && split_strict(dialect, row, arena, cells)))
+        return MR_OK;
+    return split_any(dialect, row, arena, cells, err);
 }
 
 size_t mr_csv_width(const mr_csv_dialect *dialect, mr_str row)

@@ -79,7 +79,6 @@ static void omit_cells(const table *self, mr_str *cells)
 static mr_status decode_row(const void *state, void **local, const mr_record *record,
                             mr_publisher *publisher, mr_error *err)
 {
-    (void)local;
     const table *self = state;
     const mr_csv_handler *handler = self->handler;
     MR_TRY(mr_encoding_check(handler->encoding.ptr, record->bytes, err));

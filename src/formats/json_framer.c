@@ -6,6 +6,7 @@
 
 #include <glib.h>
 
+#include "formats/quote_mask.h"
 #include "millrace/simd.h"
 
 enum {
@@ -69,10 +70,8 @@ static MR_ALWAYS_INLINE uint32_t string_mask(record_scan *scan, mr_block block, 
     uint64_t escaped = scan->escaped;
     for (uint32_t slashes = mr_block_equal(block, '\\'); slashes; slashes &= slashes - 1)
         escaped |= ((uint64_t)(slashes & -slashes) & ~escaped) << 1;
-    uint32_t inside = mr_block_equal(block, '"') & ~(uint32_t)escaped;
-    for (unsigned shift = 1; shift < MR_BLOCK_SIZE; shift *= 2)
-        inside ^= inside << shift;
-    inside ^= -(uint32_t)scan->in_string;
+    uint64_t quotes = mr_block_equal(block, '"') & ~escaped;
+    uint32_t inside = (uint32_t)mr_quoted_mask(quotes, scan->in_string);
     scan->in_string = inside >> (size - 1) & 1;
     scan->escaped = escaped >> size & 1;
     return inside;

@@ -120,7 +120,6 @@ static mr_status decode_parts(const json_file *file, mr_json_framer *framer,
 static mr_status decode_record(const void *state, void **local, const mr_record *record,
                                mr_publisher *publisher, mr_error *err)
 {
-    (void)local;
     const json_file *file = state;
     mr_doc *doc;
     if (MR_LIKELY(parse(file->handler, record->bytes, publisher, &doc, err) == MR_OK))

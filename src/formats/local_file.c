@@ -18,7 +18,7 @@ typedef struct {
     bool regular;
     uint64_t size;
     uint64_t position;
-    const mr_run *run;
+    mr_publisher *publisher;
 } local_file;
 
 static mr_status fail_to(const char *action, mr_error *err)
@@ -55,7 +55,7 @@ mr_status mr_file_examine(const char *path, bool follow_link, mr_file_info *info
 static mr_status wait_for_bytes(const local_file *file, mr_error *err)
 {
     struct pollfd wanted = {.fd = file->fd, .events = POLLIN};
-    while (!mr_run_is_stopping(file->run)) {
+    while (!file->publisher || !mr_run_is_stopping(mr_publisher_run(file->publisher))) {
         int ready = poll(&wanted, 1, STOP_CHECK_MILLISECONDS);
         if (ready > 0)
             return MR_OK;
@@ -80,6 +80,8 @@ static mr_status read_file(void *state, char *bytes, size_t capacity, size_t *co
 
     *count = (size_t)got;
     file->position += *count;
+    if (file->regular && file->publisher)
+        mr_publisher_advance(file->publisher, *count);
     if (file->regular && !got && file->position < file->size)
         return mr_fail(err, MR_ERR_DOCUMENT,
                        "the file shrank while it was read: it ended after %" PRIu64 " of %" PRIu64
@@ -96,7 +98,7 @@ static void close_file(void *state)
     g_free(file);
 }
 
-mr_status mr_input_open(const mr_origin *origin, const char *path, const mr_run *run,
+mr_status mr_input_open(const mr_origin *origin, const char *path, mr_publisher *publisher,
                         mr_input **input, mr_file_info *info, mr_error *err)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
@@ -112,7 +114,7 @@ mr_status mr_input_open(const mr_origin *origin, const char *path, const mr_run 
     }
 
     local_file *file = g_new(local_file, 1);
-    *file = (local_file){.fd = fd, .regular = found.regular, .size = found.size, .run = run};
+    *file = (local_file){fd, found.regular, found.size, .publisher = publisher};
     mr_stream stream = {read_file, close_file, file, found.regular ? found.size : 0};
     *input = mr_input_from_stream(origin, &stream);
     if (info)
