@@ -3,6 +3,7 @@
 #include <pcre2.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "base/regex_syntax.h"
 #include "millrace/simd.h"
 #include "millrace/text.h"
@@ -172,7 +173,7 @@ static MR_NOINLINE bool is_out_of_time(mr_matcher *matcher)
 {
     struct timespec clock;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &clock);
-    int64_t now = clock.tv_sec * 1000000000 + clock.tv_nsec;
+    int64_t now = clock.tv_sec * MR_SECOND + clock.tv_nsec;
     if (!matcher->deadline)
         matcher->deadline =
             now + BASE_NANOSECONDS + (int64_t)matcher->text.len * NANOSECONDS_PER_BYTE;

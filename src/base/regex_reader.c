@@ -256,8 +256,8 @@ mr_status mr_regex_read_class(mr_regex_reader *reader, USet *set)
         if (closed || accept_intersection(reader)) {
             if (has_operand)
                 uset_retainAll(set, operand);
-            else if (!first || mr_regex_peek(reader) == ']')
-                return mr_regex_reject(reader, "&& needs a class on each side");
+            else if (first && (mr_regex_peek(reader) == ']' || mr_regex_peek(reader) == '&'))
+                return mr_regex_reject(reader, "&& has no class beside it");
             uset_clear(operand);
             has_operand = false;
         } else {

@@ -18,8 +18,9 @@ typedef struct {
     mr_regex_reader in;
     mr_translation *result;
     GString *out;
-    int groups;      /* Opened so far. */
-    int lookbehinds; /* Open now. */
+    int groups;          /* Opened so far. */
+    int lookbehinds;     /* Open now. */
+    bool repeats_anchor; /* PCRE2 then finds no fixed length for a look-behind. */
 } translator;
 
 #define BREAKS_BUT_LF "\\r\\x{85}\\x{2028}\\x{2029}"
@@ -124,6 +125,13 @@ static mr_status back_reference(translator *t, char first)
     return MR_OK;
 }
 
+/* Java can take a CRLF as two \R in a row, but never as two repetitions of one. */
+static bool may_be_repeated(translator *t)
+{
+    UChar32 next = mr_regex_peek(&t->in);
+    return next > 0 && next < 0x80 && strchr("*+?{)", next);
+}
+
 /* An escape that has no meaning inside a class. */
 static mr_status structural_escape(translator *t, char letter, width *size)
 {
@@ -145,7 +153,7 @@ static mr_status structural_escape(translator *t, char letter, width *size)
         return MR_OK;
     case 'R':
         *size = (width){1, 2};
-        g_string_append(t->out, "(?:\\r\\n|\\v)");
+        g_string_append(t->out, may_be_repeated(t) ? "\\R" : "(?:\\r\\n|\\v)");
         return MR_OK;
     case 'X':
         *size = (width){1, UNBOUNDED};
@@ -209,7 +217,7 @@ static mr_status lookbehind(translator *t, char sign)
 
     g_autofree char *body = g_strdup(t->out->str + start);
     g_string_truncate(t->out, start);
-    if (size.min == size.max) {
+    if (size.min == size.max && !t->repeats_anchor) {
         g_string_append_printf(t->out, "(?<%c%s)", sign, body);
         return MR_OK;
     }
@@ -376,6 +384,7 @@ static mr_status quantifier(translator *t, size_t start, width *size)
 
     note_not_literal(t);
     if (size->max == 0) { /* An anchor can be several items, or none. */
+        t->repeats_anchor = true;
         g_string_insert(t->out, (gssize)start, "(?:");
         g_string_append_c(t->out, ')');
     }

@@ -1,5 +1,7 @@
 /* Turning the fields that a date pattern read into an instant. Weeks start on Sunday, and the first
    week of a year is the one that holds 1 January. */
+#include <stdlib.h>
+
 #include "millrace/text.h"
 #include "stages/parsing/date_steps.h"
 
@@ -28,7 +30,7 @@ static const struct {
     [MR_DATE_MINUTE] = {0, 59},
     [MR_DATE_SECOND] = {0, 59},
     [MR_DATE_NANOSECOND] = {0, 999999999},
-    [MR_DATE_OFFSET] = {INT32_MIN, INT32_MAX},
+    [MR_DATE_OFFSET] = {-MR_MAX_ZONE_OFFSET, MR_MAX_ZONE_OFFSET},
 };
 
 static bool has(const mr_date_fields *fields, mr_date_field field)
@@ -53,7 +55,7 @@ static bool are_in_range(const mr_date_fields *fields)
         if (fields->values[field] < ranges[field].min || fields->values[field] > ranges[field].max)
             return false;
     }
-    return true;
+    return abs(fields->zone.offset) <= MR_MAX_ZONE_OFFSET;
 }
 
 static int days_in_month(int64_t year, int month)
@@ -88,16 +90,6 @@ static bool resolve_year(const mr_date_fields *fields, int32_t *year)
     return has(fields, MR_DATE_YEAR_OF_ERA) || has(fields, MR_DATE_WEEK_YEAR);
 }
 
-/* A week past the end of its year is the last one. */
-static int64_t day_from_week(const mr_date_fields *fields, int64_t year)
-{
-    year = value_or(fields, MR_DATE_WEEK_YEAR, (int32_t)year);
-    int64_t sunday = start_of_week_year(year) + 7LL * (fields->values[MR_DATE_WEEK] - 1);
-    if (sunday >= start_of_week_year(year + 1))
-        sunday -= 7;
-    return sunday + value_or(fields, MR_DATE_WEEKDAY, 1) - 1;
-}
-
 /* Whether the fields that did not decide the day fit it. */
 static bool fits_day(const mr_date_fields *fields, int64_t year, int64_t day)
 {
@@ -124,8 +116,9 @@ static bool resolve_day(const mr_date_fields *fields, int64_t *day, bool *clampe
     if (!has_month_and_day && has(fields, MR_DATE_DAY_OF_YEAR)) {
         *day = mr_days_from_civil(year, 1, 1) + fields->values[MR_DATE_DAY_OF_YEAR] - 1;
     } else if (!has_month_and_day && has(fields, MR_DATE_WEEK)) {
-        *day = day_from_week(fields, year);
-        return true;
+        *day = start_of_week_year(year) + 7LL * (fields->values[MR_DATE_WEEK] - 1) +
+               value_or(fields, MR_DATE_WEEKDAY, 1) - 1;
+        year -= *day < mr_days_from_civil(year, 1, 1);
     } else {
         int month = value_or(fields, MR_DATE_MONTH, value_or(fields, MR_DATE_QUARTER, 1) * 3 - 2);
         int day_of_month = value_or(fields, MR_DATE_DAY, 1);

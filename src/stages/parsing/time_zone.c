@@ -117,9 +117,17 @@ static int interval_at(GTimeZone *rules, int64_t instant)
     return g_time_zone_find_interval(rules, G_TIME_TYPE_UNIVERSAL, instant);
 }
 
+/* GLib misreads Ireland's rule for the years after 2037, whose "summer time" is GMT in winter. */
+static int32_t offset_in(GTimeZone *rules, int interval)
+{
+    bool is_gmt = strcmp(g_time_zone_get_abbreviation(rules, interval), "GMT") == 0;
+    return is_gmt && g_time_zone_is_dst(rules, interval) ? 0
+                                                         : g_time_zone_get_offset(rules, interval);
+}
+
 static int32_t offset_at(GTimeZone *rules, int64_t instant)
 {
-    return g_time_zone_get_offset(rules, interval_at(rules, instant));
+    return offset_in(rules, interval_at(rules, instant));
 }
 
 static int32_t offset_near_transition(GTimeZone *rules, int64_t local, bool prefer_later)
@@ -157,7 +165,7 @@ static int32_t offset_of(mr_zone zone, int64_t local)
     int interval = interval_at(region->rules, start - MR_SECONDS_PER_DAY);
     if (interval != interval_at(region->rules, start + (1 << SPAN_BITS) + MR_SECONDS_PER_DAY))
         return offset_near_transition(region->rules, local, zone.is_standard);
-    int32_t offset = g_time_zone_get_offset(region->rules, interval);
+    int32_t offset = offset_in(region->rules, interval);
     atomic_store_explicit(entry, tag << 32 | (uint32_t)offset, memory_order_relaxed);
     return offset;
 }

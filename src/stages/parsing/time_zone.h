@@ -5,7 +5,8 @@
 #include "millrace/base.h"
 
 enum {
-    MR_SECONDS_PER_DAY = 86400
+    MR_SECONDS_PER_DAY = 86400,
+    MR_MAX_ZONE_OFFSET = 18 * 3600,
 };
 
 /* The system's database of regions, which threads may share. It is read as far as it is used. */

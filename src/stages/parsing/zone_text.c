@@ -6,8 +6,7 @@
 #include "millrace/text.h"
 
 enum {
-    MAX_OFFSET = 18 * 3600,
-    MAX_ID_LENGTH = 40,
+    MAX_ID_LENGTH = 40
 };
 
 /* A name stands for a region, whose rules decide the offset. */
@@ -63,8 +62,8 @@ static const struct {
     {"Asia/Hong_Kong", "HKT", "HKST", NULL, "Hong Kong"},
     {"Asia/Shanghai", NULL, NULL, NULL, "China"},
     {"Asia/Taipei", NULL, NULL, NULL, "Taipei"},
-    {"Asia/Seoul", "KST", "KDT", NULL, "Korean"},
-    {"Asia/Tokyo", "JST", "JDT", NULL, "Japan"},
+    {"Asia/Seoul", "KST", "KDT", "KT", "Korean"},
+    {"Asia/Tokyo", "JST", "JDT", "JT", "Japan"},
     {"Australia/Perth", "AWST", "AWDT", "AWT", "Australian Western"},
     {"Australia/Adelaide", "ACST", "ACDT", NULL, "Australian Central"},
     {"Australia/Sydney", "AEST", "AEDT", "AET", "Australian Eastern"},
@@ -99,7 +98,7 @@ bool mr_read_offset(mr_str *text, mr_offset_form form, int32_t *seconds)
         total += value * unit;
         rest = ahead;
     }
-    if (parts < form.min_parts || total > MAX_OFFSET)
+    if (parts < form.min_parts)
         return false;
     *seconds = negative ? -total : total;
     *text = rest;
@@ -193,7 +192,7 @@ mr_status mr_zone_parse(mr_zones *zones, mr_str id, mr_zone *zone, mr_error *err
         read_greenwich(&rest);
         read_any_offset(&rest, &zone->offset);
     }
-    if (id.len > 0 && rest.len == 0)
+    if (id.len > 0 && rest.len == 0 && abs(zone->offset) <= MR_MAX_ZONE_OFFSET)
         return MR_OK;
     MR_TRY(mr_zones_load(zones, err));
     zone->region = mr_zones_find(zones, id);
