@@ -129,7 +129,7 @@ static mr_status back_reference(translator *t, char first)
 static bool may_be_repeated(translator *t)
 {
     UChar32 next = mr_regex_peek(&t->in);
-    return next > 0 && next < 0x80 && strchr("*+?{)", next);
+    return next > 0 && next < 0x80 && strchr(t->lookbehinds ? "*+?{" : "*+?{)", next);
 }
 
 /* An escape that has no meaning inside a class. */

@@ -137,7 +137,8 @@ static bool resolve_time(const mr_date_fields *fields, int32_t *seconds)
     const int32_t *values = fields->values;
     int32_t of_half =
         value_or(fields, MR_DATE_HOUR_OF_HALF, values[MR_DATE_CLOCK_HOUR_OF_HALF] % 12);
-    int32_t hour = values[MR_DATE_HALF_DAY] * 12 + of_half;
+    bool on_dial = has(fields, MR_DATE_HOUR_OF_HALF) || has(fields, MR_DATE_CLOCK_HOUR_OF_HALF);
+    int32_t hour = on_dial ? values[MR_DATE_HALF_DAY] * 12 + of_half : 0;
     if (has(fields, MR_DATE_CLOCK_HOUR))
         hour = values[MR_DATE_CLOCK_HOUR] % 24;
     hour = value_or(fields, MR_DATE_HOUR, hour);
