@@ -80,6 +80,50 @@ mr_status mr_regex_descend(mr_regex_reader *reader)
     return MR_OK;
 }
 
+unsigned mr_regex_read_flags(mr_regex_reader *reader)
+{
+    static const struct {
+        char letter;
+        unsigned flags;
+    } known[] = {
+        {'i', MR_REGEX_IGNORE_CASE},
+        {'m', MR_REGEX_MULTILINE},
+        {'s', MR_REGEX_DOTALL},
+        {'d', MR_REGEX_UNIX_LINES},
+        {'x', MR_REGEX_COMMENTS},
+        {'u', MR_REGEX_UNICODE_CASE},
+        {'U', MR_REGEX_UNICODE_CLASSES | MR_REGEX_UNICODE_CASE},
+    };
+    unsigned flags = 0;
+    for (size_t i = 0; i < MR_COUNT(known);) {
+        bool accepted = mr_regex_accept(reader, known[i].letter);
+        flags |= accepted ? known[i].flags : 0;
+        i = accepted ? 0 : i + 1;
+    }
+    return flags;
+}
+
+GString *mr_regex_expand_quotes(mr_str pattern, bool literal)
+{
+    GString *out = g_string_new("");
+    bool quoting = literal;
+    for (size_t i = 0; i < pattern.len; i++) {
+        char c = pattern.ptr[i];
+        bool escapes = !literal && c == '\\' && i + 1 < pattern.len;
+        if (escapes && pattern.ptr[i + 1] == (quoting ? 'E' : 'Q')) {
+            quoting = !quoting;
+            i++;
+        } else if (quoting && (unsigned char)c < 0x80) {
+            g_string_append_printf(out, "\\x%02x", c);
+        } else {
+            g_string_append_c(out, c);
+            if (escapes)
+                g_string_append_c(out, pattern.ptr[++i]);
+        }
+    }
+    return out;
+}
+
 /* Returns -1 if there are fewer than `min` digits. Stops before a digit that would pass `limit`. */
 static UChar32 read_digits(mr_regex_reader *reader, int base, int min, int max, UChar32 limit)
 {

@@ -23,10 +23,6 @@ typedef struct {
     bool repeats_anchor; /* PCRE2 then finds no fixed length for a look-behind. */
 } translator;
 
-#define BREAKS_BUT_LF "\\r\\x{85}\\x{2028}\\x{2029}"
-/* No anchor matches between a CR and its LF. */
-#define LINE_BREAK "[" BREAKS_BUT_LF "]|(?<!\\r)\\n"
-
 static mr_status alternatives(translator *t, width *size);
 
 static void note_not_literal(translator *t)
@@ -44,48 +40,6 @@ static void write_character(translator *t, UChar32 c)
         note_not_literal(t);
     else if (t->result->literal)
         g_string_append_unichar(t->result->literal, (gunichar)c);
-}
-
-static const char *line_start(unsigned flags)
-{
-    if (!(flags & MR_REGEX_MULTILINE))
-        return "\\A";
-    if (flags & MR_REGEX_UNIX_LINES)
-        return "(?<![^\\n])(?!\\z)";
-    return "(?<![^\\n" BREAKS_BUT_LF "])(?!\\z|(?<=\\r)\\n)";
-}
-
-static const char *line_end(unsigned flags)
-{
-    if (flags & MR_REGEX_UNIX_LINES)
-        return flags & MR_REGEX_MULTILINE ? "(?![^\\n])" : "(?=\\n?\\z)";
-    if (flags & MR_REGEX_MULTILINE)
-        return "(?=\\z|" LINE_BREAK ")";
-    return "(?=(?:\\r\\n|" LINE_BREAK ")?\\z)";
-}
-
-static const char *any_character(unsigned flags)
-{
-    if (flags & MR_REGEX_DOTALL)
-        return ".";
-    return flags & MR_REGEX_UNIX_LINES ? "[^\\n]" : "[^\\n" BREAKS_BUT_LF "]";
-}
-
-static mr_status word_boundary(translator *t, bool wanted)
-{
-    if (mr_str_starts_with(mr_str_between(t->in.at, t->in.end), MR_STR("{g}")))
-        return mr_regex_reject(&t->in, "\\b{g} is not supported");
-    if (!(t->in.flags & MR_REGEX_UNICODE_CLASSES)) {
-        g_string_append(t->out, wanted ? "\\b" : "\\B");
-        return MR_OK;
-    }
-    g_autoptr(USet) set = uset_openEmpty();
-    g_autoptr(GString) word = g_string_new("");
-    mr_regex_shorthand(set, 'w', t->in.flags);
-    mr_regex_write_set(word, set);
-    g_string_append_printf(t->out, "(?(?<=%s)(?%c%s)|(?%c%s))", word->str, wanted ? '!' : '=',
-                           word->str, wanted ? '=' : '!', word->str);
-    return MR_OK;
 }
 
 static int peek_digit(translator *t)
@@ -142,11 +96,14 @@ static mr_status structural_escape(translator *t, char letter, width *size)
         g_string_append_printf(t->out, "\\%c", letter);
         return MR_OK;
     case 'Z':
-        g_string_append(t->out, line_end(t->in.flags & MR_REGEX_UNIX_LINES));
+        g_string_append(t->out, mr_regex_line_end(t->in.flags & MR_REGEX_UNIX_LINES));
         return MR_OK;
     case 'b':
     case 'B':
-        return word_boundary(t, letter == 'b');
+        if (mr_str_starts_with(mr_str_between(t->in.at, t->in.end), MR_STR("{g}")))
+            return mr_regex_reject(&t->in, "\\b{g} is not supported");
+        mr_regex_write_word_boundary(t->out, letter == 'b', t->in.flags);
+        return MR_OK;
     case 'G':
         t->result->has_callouts = true;
         g_string_append(t->out, "(?C1)");
@@ -229,36 +186,13 @@ static mr_status lookbehind(translator *t, char sign)
     return MR_OK;
 }
 
-static unsigned read_flags(mr_regex_reader *in)
-{
-    static const struct {
-        char letter;
-        unsigned flags;
-    } known[] = {
-        {'i', MR_REGEX_IGNORE_CASE},
-        {'m', MR_REGEX_MULTILINE},
-        {'s', MR_REGEX_DOTALL},
-        {'d', MR_REGEX_UNIX_LINES},
-        {'x', MR_REGEX_COMMENTS},
-        {'u', MR_REGEX_UNICODE_CASE},
-        {'U', MR_REGEX_UNICODE_CLASSES | MR_REGEX_UNICODE_CASE},
-    };
-    unsigned flags = 0;
-    for (size_t i = 0; i < MR_COUNT(known);) {
-        bool accepted = mr_regex_accept(in, known[i].letter);
-        flags |= accepted ? known[i].flags : 0;
-        i = accepted ? 0 : i + 1;
-    }
-    return flags;
-}
-
 /* `(?i:x)`, or a bare `(?i)`, which lasts to the end of the enclosing group. */
 static mr_status flag_group(translator *t, width *size)
 {
     unsigned outer_flags = t->in.flags;
-    t->in.flags |= read_flags(&t->in);
+    t->in.flags |= mr_regex_read_flags(&t->in);
     if (mr_regex_accept(&t->in, '-'))
-        t->in.flags &= ~read_flags(&t->in);
+        t->in.flags &= ~mr_regex_read_flags(&t->in);
     if (mr_regex_accept(&t->in, ':'))
         return group_body(t, "(?:", outer_flags, size);
     if (!mr_regex_accept(&t->in, ')'))
@@ -329,13 +263,13 @@ static mr_status atom(translator *t, width *size)
         return mr_fail(t->in.err, MR_ERR_CONFIG,
                        "nothing to repeat before %c; write \\%c to match it", c, c);
     case '^':
-        g_string_append(t->out, line_start(t->in.flags));
+        g_string_append(t->out, mr_regex_line_start(t->in.flags));
         break;
     case '$':
-        g_string_append(t->out, line_end(t->in.flags));
+        g_string_append(t->out, mr_regex_line_end(t->in.flags));
         break;
     case '.':
-        g_string_append(t->out, any_character(t->in.flags));
+        g_string_append(t->out, mr_regex_any_character(t->in.flags));
         break;
     default:
         write_character(t, c);
@@ -428,34 +362,12 @@ static mr_status alternatives(translator *t, width *size)
     return MR_OK;
 }
 
-/* Replaces each \Q...\E, or all of a literal pattern, with escapes. */
-static GString *expand_quotes(mr_str pattern, bool literal)
-{
-    GString *out = g_string_new("");
-    bool quoting = literal;
-    for (size_t i = 0; i < pattern.len; i++) {
-        char c = pattern.ptr[i];
-        bool escapes = !literal && c == '\\' && i + 1 < pattern.len;
-        if (escapes && pattern.ptr[i + 1] == (quoting ? 'E' : 'Q')) {
-            quoting = !quoting;
-            i++;
-        } else if (quoting && (unsigned char)c < 0x80) {
-            g_string_append_printf(out, "\\x%02x", c);
-        } else {
-            g_string_append_c(out, c);
-            if (escapes)
-                g_string_append_c(out, pattern.ptr[++i]);
-        }
-    }
-    return out;
-}
-
 mr_status mr_regex_translate(mr_str pattern, unsigned flags, mr_translation *result, mr_error *err)
 {
     *result = (mr_translation){g_string_new(""), g_string_new("")};
     if (mr_utf8_valid_prefix(pattern) < pattern.len)
         return mr_fail(err, MR_ERR_CONFIG, "it is not UTF-8");
-    g_autoptr(GString) source = expand_quotes(pattern, flags & MR_REGEX_LITERAL);
+    g_autoptr(GString) source = mr_regex_expand_quotes(pattern, flags & MR_REGEX_LITERAL);
     translator t = {{source->str, source->str + source->len, flags, 0, err}, result, result->pcre};
     width size;
     MR_TRY(alternatives(&t, &size));

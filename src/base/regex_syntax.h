@@ -60,6 +60,10 @@ mr_str mr_regex_read_until(mr_regex_reader *reader, char close);
 mr_status mr_regex_reject(mr_regex_reader *reader, const char *reason);
 /* Counts a level of nesting, which the caller takes off `depth` again. */
 mr_status mr_regex_descend(mr_regex_reader *reader);
+/* Reads flag letters, as in `(?im)`. */
+unsigned mr_regex_read_flags(mr_regex_reader *reader);
+/* Replaces each \Q...\E, or all of a `literal` pattern, with escapes. */
+GString *mr_regex_expand_quotes(mr_str pattern, bool literal);
 
 /* After a backslash: reads one character into `*c`, or adds a class to `set` and sets `*c` to
    MR_REGEX_END. */
@@ -77,5 +81,11 @@ bool mr_regex_shorthand(USet *set, char letter, unsigned flags);
 bool mr_regex_property(USet *set, mr_str name, unsigned flags);
 /* Appends a single PCRE2 item that matches one member of the set. */
 void mr_regex_write_set(GString *out, const USet *set);
+
+/* PCRE2's forms of `^`, `$`, `.` and `\b` (or `\B`, when a boundary is not `wanted`). */
+const char *mr_regex_line_start(unsigned flags);
+const char *mr_regex_line_end(unsigned flags);
+const char *mr_regex_any_character(unsigned flags);
+void mr_regex_write_word_boundary(GString *out, bool wanted, unsigned flags);
 
 #endif
