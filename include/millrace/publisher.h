@@ -69,9 +69,10 @@ typedef enum {
 typedef mr_status (*mr_checkpoint_fn)(void *data, mr_settlement settlement, mr_error *err);
 
 /*
- * Has `settled` called exactly once, on the runner's thread, when all that was published so far
- * has settled. The settlement covers what was published since the previous checkpoint. This is
- * the moment to move a file or commit an offset. For a connector's own publisher only.
+ * Has `settled` called exactly once: on the runner's thread when all that was published so far has
+ * settled, or sooner if it is abandoned. The settlement covers what was published since the
+ * previous checkpoint. This is the moment to move a file or commit an offset. For a connector's own
+ * publisher only.
  */
 MR_API void mr_publish_checkpoint(mr_publisher *publisher, mr_checkpoint_fn settled, void *data);
 

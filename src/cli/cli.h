@@ -1,0 +1,47 @@
+/* The command line: what was asked for, and the commands. */
+#ifndef MR_CLI_CLI_H
+#define MR_CLI_CLI_H
+
+#include <glib.h>
+
+#include "millrace/run.h"
+
+enum {
+    MR_EXIT_OK = 0,
+    MR_EXIT_FAILED = 1,
+    MR_EXIT_USAGE = 2,
+    MR_EXIT_FAILED_DOCUMENTS = 3,
+    MR_EXIT_SIGNAL = 128,
+};
+
+typedef struct {
+    mr_registry *registry;
+    GPtrArray *operands;
+    GArray *overrides; /* mr_str: "key=value" */
+    const char *mode;
+    int64_t limit; /* 0 when not given. */
+    bool json;
+    bool markdown;
+    bool show_secrets;
+} mr_invocation;
+
+/* Each returns the exit status. The config's path is the first operand. */
+int mr_command_run(const mr_invocation *invocation);
+int mr_command_validate(const mr_invocation *invocation);
+int mr_command_render(const mr_invocation *invocation);
+int mr_command_preview(const mr_invocation *invocation);
+int mr_command_list(const mr_invocation *invocation);
+int mr_command_describe(const mr_invocation *invocation);
+int mr_command_search(const mr_invocation *invocation);
+
+/* Prints "millrace: <message>" and returns `status`. */
+int mr_complain(int status, const char *format, ...) MR_PRINTF(2, 3);
+/* Writes and empties the buffer. main reports a failure of standard output. */
+void mr_print(mr_buf *text);
+mr_job *mr_load_job(const mr_invocation *invocation);
+/* Prints the job's errors and warnings; true if there are no errors. */
+bool mr_report_problems(const mr_job *job);
+/* Executes with SIGINT and SIGTERM handled, and returns the exit status. */
+int mr_execute(mr_run *run);
+
+#endif

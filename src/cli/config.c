@@ -1,0 +1,67 @@
+/* `validate` and `render`, and loading a config for any command. */
+#include <inttypes.h>
+
+#include "base/log.h"
+#include "cli/cli.h"
+#include "engine/job/job.h"
+
+mr_job *mr_load_job(const mr_invocation *invocation)
+{
+    mr_str_list overrides = {(const mr_str *)(void *)invocation->overrides->data,
+                             invocation->overrides->len};
+    mr_job *job = mr_job_load(invocation->registry, invocation->operands->pdata[0], overrides);
+    if (!mr_job_error_count(job))
+        mr_log_set_level(job->settings.log.level);
+    return job;
+}
+
+bool mr_report_problems(const mr_job *job)
+{
+    size_t errors = mr_job_error_count(job);
+    mr_log_print(mr_job_problems(job));
+    if (errors)
+        mr_complain(MR_EXIT_FAILED, "the config has %zu error%s", errors, errors == 1 ? "" : "s");
+    return errors == 0;
+}
+
+static void print_outline(const mr_job *job, const char *path)
+{
+    mr_buf out = {0};
+    mr_buf_printf(&out, "%s is valid.\n", path);
+    for (size_t i = 0; i < job->connector_count; i++) {
+        const mr_connector_plan *connector = &job->connectors[i];
+        const mr_pipeline_plan *pipeline = connector->pipeline;
+        mr_buf_printf(&out, "  %s (%s)", connector->name.ptr, connector->def->component.name);
+        if (pipeline)
+            mr_buf_printf(&out, " -> %s (%zu stage%s, fingerprint %016" PRIx64 ") -> %s",
+                          pipeline->name.ptr, pipeline->stage_count,
+                          pipeline->stage_count == 1 ? "" : "s", pipeline->fingerprint,
+                          job->indexer.def->component.name);
+        mr_buf_put(&out, '\n');
+    }
+    mr_print(&out);
+}
+
+int mr_command_validate(const mr_invocation *invocation)
+{
+    mr_job *job = mr_load_job(invocation);
+    bool is_valid = mr_report_problems(job);
+    if (is_valid)
+        print_outline(job, invocation->operands->pdata[0]);
+    mr_job_free(job);
+    return is_valid ? MR_EXIT_OK : MR_EXIT_FAILED;
+}
+
+/* Binding shows which values are secrets. Its errors are no reason not to render. */
+int mr_command_render(const mr_invocation *invocation)
+{
+    mr_job *job = mr_load_job(invocation);
+    int status = job->root || mr_report_problems(job) ? MR_EXIT_OK : MR_EXIT_FAILED;
+    if (job->root) {
+        mr_buf out = {0};
+        mr_config_render(&out, job->root, invocation->show_secrets ? NULL : job->workspace.secrets);
+        mr_print(&out);
+    }
+    mr_job_free(job);
+    return status;
+}

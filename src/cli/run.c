@@ -1,0 +1,105 @@
+/* `run`, with its progress line. */
+#include <math.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "cli/cli.h"
+#include "engine/run.h"
+
+static void append_count(mr_buf *line, uint64_t count)
+{
+    if (count >= 1000) {
+        append_count(line, count / 1000);
+        mr_buf_printf(line, ",%03u", (unsigned)(count % 1000));
+    } else {
+        mr_buf_printf(line, "%u", (unsigned)count);
+    }
+}
+
+static void append_time_left(mr_buf *line, double exact_seconds)
+{
+    long seconds = lround(fmin(ceil(exact_seconds), 1e9));
+    if (seconds >= 3600)
+        mr_buf_printf(line, ", %ldh %02ldm left", seconds / 3600, seconds / 60 % 60);
+    else if (seconds >= 60)
+        mr_buf_printf(line, ", %ldm %02lds left", seconds / 60, seconds % 60);
+    else
+        mr_buf_printf(line, ", %lds left", seconds);
+}
+
+/* A line that wrapped could not be erased. */
+static void show_within_width(mr_str line)
+{
+    struct winsize window = {0};
+    long columns =
+        ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col ? window.ws_col : 80;
+    g_autofree char *valid = g_utf8_make_valid(line.ptr, (gssize)line.len);
+    g_autofree char *cut = g_utf8_substring(valid, 0, MIN(g_utf8_strlen(valid, -1), columns - 1));
+    mr_log_set_status(cut);
+}
+
+static void show_progress(void *data, const mr_progress *progress)
+{
+    mr_buf line = {0};
+    if (progress) {
+        mr_buf_printf(&line, "%s: ", progress->connector);
+        append_count(&line, progress->done);
+        mr_buf_append(&line, MR_STR(" docs, "));
+        append_count(&line, (uint64_t)lround(progress->rate));
+        mr_buf_append(&line, MR_STR("/s, "));
+        append_count(&line, progress->failed);
+        mr_buf_append(&line, MR_STR(" failed"));
+        if (progress->seconds_left >= 0)
+            append_time_left(&line, progress->seconds_left);
+    }
+    show_within_width(mr_buf_str(&line));
+    mr_buf_free(&line);
+}
+
+/* Documents written to the same terminal would be mixed up with the line. */
+static bool can_show_progress(const mr_job *job)
+{
+    const mr_config *block = job->indexer.def && job->indexer.def->block
+                                 ? mr_config_get(job->root, job->indexer.def->block)
+                                 : NULL;
+    bool prints_documents = mr_str_equal(mr_config_text(mr_config_get(block, "path")), MR_STR("-"));
+    return isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0 &&
+           !(prints_documents && isatty(STDOUT_FILENO));
+}
+
+static int check_mode(const char *mode)
+{
+    static const char *const kafka_modes[] = {"external", "distributed", "hybrid", NULL};
+    if (!mode || g_str_equal(mode, "local"))
+        return MR_EXIT_OK;
+    if (g_strv_contains(kafka_modes, mode))
+        return mr_complain(MR_EXIT_FAILED,
+                           "the %s mode needs Kafka, which this version does not support", mode);
+    return mr_complain(MR_EXIT_USAGE,
+                       "unknown mode '%s'; it is local, external, distributed or hybrid", mode);
+}
+
+int mr_command_run(const mr_invocation *invocation)
+{
+    int status = check_mode(invocation->mode);
+    if (status != MR_EXIT_OK)
+        return status;
+    mr_job *job = mr_load_job(invocation);
+    mr_report_problems(job);
+    mr_run *run = mr_run_new(job);
+    if (can_show_progress(job))
+        run->observer.progress = show_progress;
+    status = mr_execute(run);
+
+    mr_buf summary = {0};
+    mr_run_write_summary(run, &summary);
+    mr_log_print(mr_buf_str(&summary));
+    mr_buf_free(&summary);
+    /* A thread that is stuck in a write holds a lock that a normal exit would wait for. */
+    if (job->has_stuck_threads)
+        _exit(status);
+    mr_run_free(run);
+    mr_job_free(job);
+    return status;
+}

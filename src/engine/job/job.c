@@ -1,0 +1,74 @@
+/* Loading a job. Each step goes on past errors, so that one pass reports them all. */
+#include "engine/job/job.h"
+
+static void load_plugins(mr_job *job, mr_setup *setup)
+{
+    for (size_t i = 0; i < job->settings.plugins.count; i++) {
+        const char *path = mr_setup_local_path(setup, "plugins", job->settings.plugins.items[i]);
+        mr_error err;
+        if (path && mr_registry_load(job->registry, path, &err) != MR_OK)
+            mr_setup_error(setup, "plugins", "%s", err.message);
+    }
+}
+
+static void plan_dead_letters(mr_job *job, mr_setup *setup)
+{
+    const char *key = "deadLetter.path";
+    if (job->settings.dead_letter.path.ptr)
+        job->dead_letter_path = mr_setup_local_path(setup, key, job->settings.dead_letter.path);
+    if (job->dead_letter_path)
+        mr_setup_writes(setup, key, job->dead_letter_path);
+}
+
+static void plan_settings(mr_job *job)
+{
+    mr_setup_scope scope = {job};
+    mr_setup setup = mr_job_setup(&scope, job->root, NULL);
+    mr_setup_bind(&setup, &(mr_binding){mr_top_level_options, &job->settings}, 1,
+                  MR_BIND_ALLOW_UNKNOWN);
+    job->workspace.limits = job->settings.limits;
+    if (mr_setup_has(&setup, "publisher.maxPendingDocs") &&
+        job->settings.publisher.max_pending == 0)
+        mr_setup_error(&setup, "publisher.maxPendingDocs",
+                       "'publisher.maxPendingDocs' of 0 would never publish; use -1 for no limit");
+    load_plugins(job, &setup);
+    plan_dead_letters(job, &setup);
+}
+
+mr_job *mr_job_load(mr_registry *registry, const char *path, mr_str_list overrides)
+{
+    mr_job *job = g_new0(mr_job, 1);
+    mr_workspace *workspace = &job->workspace;
+    job->registry = registry;
+    mr_workspace_init(workspace);
+    g_autofree char *folder = g_path_get_dirname(path);
+    workspace->config_dir = mr_arena_copy(workspace->arena, mr_str_from(folder)).ptr;
+
+    job->root = mr_config_load(workspace->arena, path, overrides, &workspace->problems);
+    if (job->root) {
+        plan_settings(job);
+        mr_job_plan_pipelines(job);
+        mr_job_plan_connectors(job);
+        mr_job_plan_indexer(job);
+        mr_workspace_check_paths(workspace);
+    }
+    return job;
+}
+
+void mr_job_free(mr_job *job)
+{
+    if (job->has_stuck_threads)
+        return;
+    mr_workspace_clear(&job->workspace);
+    g_free(job);
+}
+
+size_t mr_job_error_count(const mr_job *job)
+{
+    return job->workspace.problems.errors;
+}
+
+mr_str mr_job_problems(const mr_job *job)
+{
+    return mr_buf_str(&job->workspace.problems.text);
+}

@@ -1,0 +1,149 @@
+/* A job: a config, validated and bound, with every component prepared. */
+#ifndef MR_ENGINE_JOB_JOB_H
+#define MR_ENGINE_JOB_JOB_H
+
+#include "config/setup.h"
+#include "engine/job/conditions.h"
+#include "engine/job/registry.h"
+#include "millrace/connector.h"
+#include "millrace/indexer.h"
+#include "millrace/stage.h"
+
+typedef struct {
+    const mr_stage_def *def;
+    void *self;
+    mr_str class_name;
+    mr_str name;
+    bool enabled;
+    mr_conditions conditions;
+    size_t batch_size;
+    size_t batch_concurrency;
+} mr_stage_plan;
+
+typedef struct {
+    mr_str name;
+    const mr_config *stage_list;
+    int64_t threads;
+    mr_stage_plan *stages; /* The enabled ones. */
+    size_t stage_count;
+    uint64_t fingerprint; /* Changes with anything that can change the pipeline's results. */
+} mr_pipeline_plan;
+
+typedef struct {
+    const mr_connector_def *def;
+    void *self;
+    mr_str class_name;
+    mr_str name;
+    mr_str pipeline_name;
+    mr_str id_prefix;
+    bool collapse;
+    const mr_pipeline_plan *pipeline; /* May be NULL. */
+} mr_connector_plan;
+
+typedef struct {
+    const mr_indexer_def *def;
+    void *self;
+    mr_str class_name;
+    mr_str type;
+    int64_t batch_size;
+    int64_t batch_bytes;
+    int64_t batch_timeout;
+    bool send_enabled;
+    bool include_run_id;
+    mr_str id_override_field;
+    mr_str index_override_field;
+    mr_str children_field;
+    mr_field_filter filter;
+    mr_str deletion_marker_field;
+    mr_str deletion_marker_value;
+    mr_str delete_by_field_field;
+    mr_str delete_by_value_field;
+    mr_str pipeline_name;
+    double log_rate;
+} mr_indexer_plan;
+
+/* The top-level keys. */
+typedef struct {
+    const mr_config *connectors;
+    const mr_config *pipelines;
+    const mr_config *stages;
+    const mr_config *indexer;
+    const mr_config *kafka;
+    mr_str_list plugins;
+    struct mr_runner_settings {
+        int64_t connector_timeout;
+        int metrics_level;
+    } runner;
+    struct mr_publisher_settings {
+        int64_t queue_capacity;
+        int64_t max_pending;
+    } publisher;
+    struct mr_worker_settings {
+        int64_t threads;
+        int64_t max_processing_seconds;
+        bool exit_on_timeout;
+        bool heartbeat;
+        mr_str pipeline_name;
+        int64_t max_retries;
+    } worker;
+    struct mr_log_settings {
+        int64_t seconds;
+        int level;
+    } log;
+    struct mr_dead_letter_settings {
+        mr_str path;
+    } dead_letter;
+    mr_limits limits;
+} mr_settings;
+
+struct mr_job {
+    mr_workspace workspace;
+    mr_registry *registry;
+    const mr_config *root; /* NULL when the config did not load. */
+    mr_settings settings;
+    mr_pipeline_plan *pipelines;
+    size_t pipeline_count;
+    mr_connector_plan *connectors;
+    size_t connector_count;
+    mr_indexer_plan indexer;
+    const char *dead_letter_path; /* NULL for the default, in MR_DEAD_LETTER_FOLDER. */
+    bool has_stuck_threads;       /* They may still use it, so it is never freed. */
+};
+
+#define MR_DEAD_LETTER_FOLDER "failed"
+
+/* The keys that the engine reads, for `describe`. */
+extern const mr_option mr_top_level_options[];
+extern const mr_option mr_pipeline_options[];
+extern const mr_option mr_common_connector_options[];
+extern const mr_option mr_common_handler_options[];
+extern const mr_option mr_common_stage_options[];
+extern const mr_option mr_common_indexer_options[];
+
+/* For the files of this folder. */
+
+/* What a setup's `engine` points to. */
+typedef struct {
+    mr_job *job;
+    mr_str id_prefix;
+    mr_stage_plan *stage;
+} mr_setup_scope;
+
+mr_setup mr_job_setup(mr_setup_scope *scope, const mr_config *block, const char *label);
+/* Reports an error and returns 0 if `list` is something else. */
+size_t mr_job_list_count(mr_job *job, const mr_config *list, const char *key);
+/* The block's `name`, or "<kind>_<number>". */
+mr_str mr_job_block_name(mr_job *job, const mr_config *block, const char *kind, size_t number);
+/* The component that the block's `key` names, which it adds to the label. Reports a failure. */
+const mr_component *mr_job_find_component(mr_setup *setup, mr_component_kind kind, const char *key);
+/* Binds `common`, and the component's options into a new `*self`. With no component, `common` is
+   still checked. Returns true if there is a component to prepare. */
+bool mr_job_bind_component(mr_setup *setup, const mr_component *component, mr_binding common,
+                           void **self);
+void mr_job_prepare_component(mr_setup *setup, const mr_component *component, void *self);
+
+void mr_job_plan_pipelines(mr_job *job);
+void mr_job_plan_connectors(mr_job *job);
+void mr_job_plan_indexer(mr_job *job);
+
+#endif

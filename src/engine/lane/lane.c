@@ -1,0 +1,230 @@
+/* Laying out, starting and ending a lane. */
+#include "engine/lane/lane.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "engine/lane/packer.h"
+#include "engine/lane/worker.h"
+
+enum {
+    STACK_BYTES = 16 << 20, /* Ample for the deepest nesting that limits.maxDepth allows. */
+    GRACE_SECONDS = 3,      /* How long threads get to notice an abort. */
+    MOST_LOGGED_FAILURES = 10,
+};
+
+static mr_messenger *new_messenger(const mr_lane *lane)
+{
+    return mr_memory_messenger_new(lane->worker_count,
+                                   (size_t)lane->run->job->settings.publisher.queue_capacity);
+}
+
+/* Each segment but the last leads into a cut, through a messenger that the next one reads from. */
+static mr_segment *add_segment(mr_lane *lane, size_t first_stage, size_t end_stage, bool is_last)
+{
+    mr_segment *segment = &lane->segments[lane->segment_count++];
+    *segment = (mr_segment){.lane = lane,
+                            .first_stage = first_stage,
+                            .end_stage = end_stage,
+                            .in = segment == lane->segments ? lane->messenger : segment[-1].out,
+                            .out = is_last ? lane->messenger : new_messenger(lane),
+                            .workers = g_new(mr_worker *, lane->worker_count),
+                            .working = lane->worker_count};
+    for (size_t i = 0; i < lane->worker_count; i++)
+        segment->workers[i] = mr_worker_new(segment, i);
+    return segment;
+}
+
+static void lay_out(mr_lane *lane)
+{
+    const mr_pipeline_plan *pipeline = lane->pipeline;
+    lane->segments = g_new0(mr_segment, pipeline->stage_count + 2);
+    if (lane->connector->collapse)
+        mr_collapser_attach(add_segment(lane, 0, 0, false));
+    size_t first = 0;
+    for (size_t i = 0; i < pipeline->stage_count; i++) {
+        if (pipeline->stages[i].def->submit) {
+            mr_batcher_attach(add_segment(lane, first, i, false));
+            first = i + 1;
+        }
+    }
+    add_segment(lane, first, pipeline->stage_count, true);
+}
+
+mr_lane *mr_lane_new(mr_run *run, const mr_connector_plan *connector, mr_connector_result *result)
+{
+    mr_lane *lane = g_new0(mr_lane, 1);
+    lane->run = run;
+    lane->connector = connector;
+    lane->pipeline = connector->pipeline;
+    lane->result = result;
+    lane->counts = &result->counts;
+    lane->stage_stats = g_new0(mr_stage_stats, lane->pipeline->stage_count);
+    lane->worker_count = mr_run_is_preview(run) ? 1 : (size_t)lane->pipeline->threads;
+    lane->messenger = new_messenger(lane);
+    lane->threads = g_array_new(FALSE, FALSE, sizeof(pthread_t));
+    mr_pending_init(&lane->pending);
+    lay_out(lane);
+    lane->packer = mr_packer_new(lane);
+    mr_run_set_lane(run, lane);
+    return lane;
+}
+
+void mr_lane_free(mr_lane *lane)
+{
+    mr_run_set_lane(lane->run, NULL);
+    for (size_t s = 0; s < lane->segment_count; s++) {
+        mr_segment *segment = &lane->segments[s];
+        for (size_t i = 0; i < lane->worker_count; i++)
+            mr_worker_free(segment->workers[i]);
+        if (segment->cut)
+            segment->free_cut(segment->cut);
+        segment->out->free(segment->out);
+        g_free(segment->workers);
+    }
+    mr_packer_free(lane->packer);
+    g_array_unref(lane->threads);
+    g_free(lane->segments);
+    g_free(lane->stage_stats);
+    g_free(lane);
+}
+
+mr_status mr_lane_start_stages(mr_lane *lane, mr_error *err)
+{
+    for (size_t s = 0; s < lane->segment_count; s++) {
+        mr_segment *segment = &lane->segments[s];
+        for (size_t i = 0; i < lane->worker_count; i++)
+            MR_TRY(mr_worker_start(segment->workers[i], err));
+        if (segment->start_cut)
+            MR_TRY(segment->start_cut(segment->cut, err));
+    }
+    return MR_OK;
+}
+
+void mr_lane_abort(mr_lane *lane)
+{
+    mr_pending_abort(&lane->pending);
+    for (size_t s = 0; s < lane->segment_count; s++)
+        lane->segments[s].out->abort(lane->segments[s].out);
+}
+
+typedef struct {
+    const mr_run *run;
+    void *(*body)(void *);
+    void *argument;
+} thread_start;
+
+static void *enter_thread(void *argument)
+{
+    thread_start start = *(thread_start *)argument;
+    g_free(argument);
+    mr_log_thread.run_id = start.run->id;
+    return start.body(start.argument);
+}
+
+void mr_lane_spawn(mr_lane *lane, const char *name, void *(*body)(void *), void *argument)
+{
+    thread_start *start = g_memdup2(&(thread_start){lane->run, body, argument}, sizeof *start);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    pthread_t thread;
+    int code = pthread_create(&thread, &attributes, enter_thread, start);
+    pthread_attr_destroy(&attributes);
+    if (code == 0) {
+        pthread_setname_np(thread, name);
+        g_array_append_val(lane->threads, thread);
+        return;
+    }
+    g_free(start);
+    mr_error err;
+    mr_fail(&err, MR_ERR_FATAL, "%s", g_strerror(code));
+    mr_run_abort(lane->run, "Cannot start a thread:", &err);
+}
+
+static void *execute_connector(void *argument)
+{
+    mr_lane *lane = argument;
+    const mr_connector_plan *connector = lane->connector;
+    mr_error err;
+    mr_status status = connector->def->execute(connector->self, lane->run,
+                                               mr_packer_publisher(lane->packer), &err);
+    mr_run_check(lane->run, "Connector exception.", status, &err);
+    mr_packer_finish(lane->packer);
+    return NULL;
+}
+
+static void *measure_connector(void *argument)
+{
+    mr_lane *lane = argument;
+    lane->work_total = lane->connector->def->measure(lane->connector->self, lane->run);
+    return NULL;
+}
+
+/* A thread cannot be killed. One that outlasts an abort is left behind, with all it might touch. */
+static void join_threads(mr_lane *lane)
+{
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += GRACE_SECONDS;
+    bool aborted = mr_run_is_aborted(lane->run);
+    for (guint i = 0; i < lane->threads->len; i++) {
+        pthread_t thread = g_array_index(lane->threads, pthread_t, i);
+        if ((aborted ? pthread_timedjoin_np(thread, NULL, &deadline)
+                     : pthread_join(thread, NULL)) != 0) {
+            pthread_detach(thread);
+            lane->run->job->has_stuck_threads = true;
+        }
+    }
+}
+
+void mr_lane_run(mr_lane *lane)
+{
+    mr_lane_spawn(lane, "connector", execute_connector, lane);
+    for (size_t s = 0; s < lane->segment_count; s++) {
+        mr_segment *segment = &lane->segments[s];
+        for (size_t i = 0; i < lane->worker_count; i++)
+            mr_lane_spawn(lane, "worker", mr_worker_thread, segment->workers[i]);
+        if (segment->cut)
+            segment->spawn_cut(segment->cut);
+    }
+    mr_lane_spawn(lane, "indexer", mr_delivery_thread, lane);
+    if (lane->run->observer.progress && lane->connector->def->measure)
+        mr_lane_spawn(lane, "measure", measure_connector, lane);
+
+    mr_lane_watch(lane);
+    join_threads(lane);
+    mr_lane_settle(lane, 0); /* What was sent just as the run was aborted still counts. */
+    lane->result->unsettled = mr_pending_records(&lane->pending);
+    if (!lane->run->job->has_stuck_threads)
+        mr_pending_clear(&lane->pending);
+    mr_lane_log_metrics(lane);
+}
+
+static void log_failure(mr_lane *lane, const mr_failure *failure)
+{
+    mr_buf text = {0};
+    mr_failure_describe(&text, failure);
+    mr_log_thread.doc_id = failure->id;
+    if (mr_run_is_preview(lane->run))
+        mr_run_observe(lane->run, (mr_step){MR_STEP_FAILED, .text = mr_buf_str(&text)});
+    else
+        mr_log(MR_LOG_ERROR, "Runner", "%.*s", MR_STR_ARG(mr_buf_str(&text)));
+    mr_log_thread.doc_id = MR_STR_NONE;
+    mr_buf_free(&text);
+}
+
+mr_str mr_lane_report(mr_lane *lane, const mr_failure *failure, mr_arena *arena)
+{
+    uint64_t earlier = lane->reported_failures++;
+    if (earlier < MOST_LOGGED_FAILURES)
+        log_failure(lane, failure);
+    else if (earlier == MOST_LOGGED_FAILURES && !mr_run_is_preview(lane->run))
+        mr_log(MR_LOG_ERROR, "Runner", "More documents are failing; only %s lists them all.",
+               lane->run->dead_letters.path);
+
+    mr_buf text = {0};
+    mr_failure_write_letter(&text, lane->connector->name, failure);
+    mr_str letter = mr_arena_copy(arena, mr_buf_str(&text));
+    mr_buf_free(&text);
+    return letter;
+}

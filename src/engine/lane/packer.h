@@ -1,0 +1,19 @@
+/* The connector's publisher: it issues receipts, fills packets and holds the connector back. */
+#ifndef MR_ENGINE_LANE_PACKER_H
+#define MR_ENGINE_LANE_PACKER_H
+
+#include "engine/lane/lane.h"
+
+mr_packer *mr_packer_new(mr_lane *lane);
+void mr_packer_free(mr_packer *packer);
+mr_publisher *mr_packer_publisher(mr_packer *packer);
+void mr_packer_checkpoint(mr_packer *packer, mr_checkpoint_fn settled, void *data);
+/* From the runner's thread, now and then: sends what an idle connector left in its packet. */
+void mr_packer_nudge(mr_packer *packer);
+/* Sends the last packet. */
+void mr_packer_finish(mr_packer *packer);
+
+/* How many items make a packet that is worth handing over yet lets the workers share the load. */
+size_t mr_segment_packet_items(const mr_segment *segment);
+
+#endif

@@ -1,0 +1,110 @@
+/* Making, stopping and asking about a run. */
+#include "engine/run.h"
+
+#include "base/clock.h"
+#include "engine/lane/lane.h"
+
+mr_run *mr_run_new(mr_job *job)
+{
+    mr_run *run = g_new0(mr_run, 1);
+    run->job = job;
+    run->id = g_uuid_string_random();
+    run->results = g_new0(mr_connector_result, job->connector_count);
+    mr_dead_letters_init(&run->dead_letters, job->dead_letter_path, run->id);
+    pthread_mutex_init(&run->lock, NULL);
+    mr_cond_init(&run->stopping);
+    return run;
+}
+
+void mr_run_free(mr_run *run)
+{
+    if (run->job->has_stuck_threads)
+        return;
+    mr_dead_letters_clear(&run->dead_letters);
+    g_free(run->results);
+    g_free(run->id);
+    g_free(run);
+}
+
+const char *mr_run_id(const mr_run *run)
+{
+    return run->id;
+}
+
+bool mr_run_is_aborted(const mr_run *run)
+{
+    return run->aborted;
+}
+
+bool mr_run_is_stopping(const mr_run *run)
+{
+    return run->interrupted || run->aborted || run->has_enough;
+}
+
+bool mr_run_is_preview(const mr_run *run)
+{
+    return run->observer.step != NULL;
+}
+
+bool mr_run_writes_to(const mr_run *run, const char *real_path)
+{
+    return mr_workspace_writes_to(&run->job->workspace, real_path) ||
+           mr_dead_letters_own(&run->dead_letters, real_path);
+}
+
+mr_status mr_stopped(mr_error *err)
+{
+    return mr_fail(err, MR_ERR_STOPPED, "the run is stopping");
+}
+
+mr_status mr_run_sleep(mr_run *run, int64_t milliseconds, mr_error *err)
+{
+    int64_t deadline = mr_after_milliseconds(MAX(milliseconds, 0));
+    pthread_mutex_lock(&run->lock);
+    while (!mr_run_is_stopping(run) && mr_cond_wait_until(&run->stopping, &run->lock, deadline))
+        ;
+    pthread_mutex_unlock(&run->lock);
+    return mr_run_is_stopping(run) ? mr_stopped(err) : MR_OK;
+}
+
+void mr_run_raise(mr_run *run, atomic_bool *flag)
+{
+    pthread_mutex_lock(&run->lock);
+    *flag = true;
+    pthread_cond_broadcast(&run->stopping);
+    pthread_mutex_unlock(&run->lock);
+}
+
+void mr_run_interrupt(mr_run *run)
+{
+    mr_run_raise(run, &run->interrupted);
+}
+
+void mr_run_set_lane(mr_run *run, mr_lane *lane)
+{
+    pthread_mutex_lock(&run->lock);
+    run->lane = lane;
+    pthread_mutex_unlock(&run->lock);
+}
+
+void mr_run_abort(mr_run *run, const char *what, const mr_error *cause)
+{
+    pthread_mutex_lock(&run->lock);
+    if (!run->aborted) {
+        mr_fail(&run->failure, MR_ERR_FATAL, "%s%s%s", what, cause ? " " : "",
+                cause ? cause->message : "");
+        mr_log(MR_LOG_ERROR, "Runner", "%s", run->failure.message);
+        run->aborted = true;
+        pthread_cond_broadcast(&run->stopping);
+        if (run->lane)
+            mr_lane_abort(run->lane);
+    }
+    pthread_mutex_unlock(&run->lock);
+}
+
+bool mr_run_check(mr_run *run, const char *what, mr_status status, const mr_error *err)
+{
+    if (status != MR_OK && !(status == MR_ERR_STOPPED && mr_run_is_stopping(run)))
+        mr_run_abort(run, what, err);
+    return status == MR_OK;
+}

@@ -1,0 +1,102 @@
+/* The state of a run, which all of its threads share. */
+#ifndef MR_ENGINE_RUN_H
+#define MR_ENGINE_RUN_H
+
+#include <stdatomic.h>
+
+#include "engine/dead_letter.h"
+#include "engine/job/job.h"
+
+/* Documents, children included. */
+typedef struct {
+    _Atomic uint64_t published;
+    _Atomic uint64_t collapsed; /* Merged into the one before. */
+    _Atomic uint64_t children;
+    _Atomic uint64_t succeeded;
+    _Atomic uint64_t failed;
+    _Atomic uint64_t dropped;
+} mr_counts;
+
+typedef struct {
+    enum {
+        MR_CONNECTOR_SKIPPED,
+        MR_CONNECTOR_COMPLETE,
+        MR_CONNECTOR_FAILED
+    } state;
+    mr_counts counts;
+    uint64_t unsettled; /* Records that were published but whose fate the run did not see. */
+    int64_t nanoseconds;
+} mr_connector_result;
+
+typedef struct {
+    const char *connector;
+    uint64_t done;
+    uint64_t failed;
+    double rate;         /* Documents a second, lately. */
+    double seconds_left; /* Negative when unknown. */
+} mr_progress;
+
+typedef enum {
+    MR_STEP_PUBLISHED,
+    MR_STEP_PROCESSED,
+    MR_STEP_BYPASSED, /* Its conditions did not hold. */
+    MR_STEP_EMITTED,
+    MR_STEP_FAILED,
+    MR_STEP_DROPPED,
+    MR_STEP_INDEXED,
+} mr_step_kind;
+
+/* One thing that happened to a document in a preview. Members that do not apply are NULL. */
+typedef struct {
+    mr_step_kind kind;
+    const mr_stage_plan *stage;
+    mr_doc *before;
+    mr_doc *doc;
+    mr_str text; /* The cause of a failure, or the operation that would be sent. */
+} mr_step;
+
+/* Set these before mr_run_execute. */
+typedef struct {
+    void *data;
+    /* Called a few times a second, and with NULL when a connector ends. */
+    void (*progress)(void *data, const mr_progress *progress);
+    /* Makes the run a preview of each connector's first documents. Called from several threads. */
+    void (*step)(void *data, const mr_step *step);
+    uint64_t preview_documents;
+} mr_observer;
+
+struct mr_run {
+    mr_job *job;
+    char *id;
+    mr_observer observer;
+    mr_connector_result *results;
+    mr_dead_letters dead_letters;
+    bool indexer_is_open;
+    int64_t nanoseconds;
+
+    atomic_bool interrupted;
+    atomic_bool aborted;
+    atomic_bool has_enough; /* A preview has seen enough of the current connector. */
+    pthread_mutex_t lock;
+    pthread_cond_t stopping;
+    struct mr_lane *lane; /* The current connector's threads, for an abort to wake. */
+    mr_error failure;     /* The first one. */
+};
+
+/* Fails the run, from any thread. `what` is the summary's text; `cause` may be NULL. */
+void mr_run_abort(mr_run *run, const char *what, const mr_error *cause);
+void mr_run_set_lane(mr_run *run, struct mr_lane *lane);
+/* Aborts the run unless `status` is MR_OK, or only echoes the run's own stop. True for MR_OK. */
+bool mr_run_check(mr_run *run, const char *what, mr_status status, const mr_error *err);
+/* Sets one of the run's flags and ends every mr_run_sleep. */
+void mr_run_raise(mr_run *run, atomic_bool *flag);
+/* Sets `err` to MR_ERR_STOPPED and returns that. */
+mr_status mr_stopped(mr_error *err);
+
+static inline void mr_run_observe(const mr_run *run, mr_step step)
+{
+    if (MR_UNLIKELY(run->observer.step != NULL))
+        run->observer.step(run->observer.data, &step);
+}
+
+#endif

@@ -1,0 +1,113 @@
+/* The runner: takes each connector through its phases, in turn. */
+#include "base/clock.h"
+#include "base/log.h"
+#include "engine/lane/lane.h"
+
+static bool call_hook(mr_run *run, const mr_connector_plan *connector,
+                      mr_status (*hook)(void *, mr_run *, mr_error *), const char *what)
+{
+    mr_error err;
+    return !hook || mr_run_is_preview(run) ||
+           mr_run_check(run, what, hook(connector->self, run, &err), &err);
+}
+
+static bool open_indexer(mr_run *run)
+{
+    const mr_indexer_plan *indexer = &run->job->indexer;
+    mr_error err;
+    if (run->indexer_is_open || !indexer->send_enabled || mr_run_is_preview(run))
+        return true;
+    run->indexer_is_open =
+        !indexer->def->open || mr_run_check(run, "Indexer could not connect.",
+                                            indexer->def->open(indexer->self, run, &err), &err);
+    return run->indexer_is_open;
+}
+
+static bool close_indexer(mr_run *run)
+{
+    const mr_indexer_plan *indexer = &run->job->indexer;
+    mr_error err;
+    if (!run->indexer_is_open || !indexer->def->close || run->job->has_stuck_threads)
+        return true;
+    return mr_run_check(run, "Error closing indexer:", indexer->def->close(indexer->self, &err),
+                        &err);
+}
+
+/* `lane` is NULL for a connector without a pipeline. */
+static void run_phases(mr_run *run, const mr_connector_plan *connector, mr_lane *lane)
+{
+    const mr_connector_def *def = connector->def;
+    mr_error err;
+    if (call_hook(run, connector, def->pre_execute, "preExecute failed.")) {
+        if (lane)
+            mr_lane_run(lane);
+        else
+            mr_run_check(run, "execute failed.", def->execute(connector->self, run, NULL, &err),
+                         &err);
+        if (!mr_run_is_stopping(run))
+            call_hook(run, connector, def->post_execute, "postExecute failed:");
+    }
+    if (def->close && !run->job->has_stuck_threads)
+        mr_run_check(run, "Error closing connector:", def->close(connector->self, &err), &err);
+}
+
+static void run_with_pipeline(mr_run *run, const mr_connector_plan *connector,
+                              mr_connector_result *result)
+{
+    mr_lane *lane = mr_lane_new(run, connector, result);
+    mr_error err;
+    g_autofree char *what =
+        g_strdup_printf("Error starting workers for pipeline %s:", connector->pipeline->name.ptr);
+    if (mr_run_check(run, what, mr_lane_start_stages(lane, &err), &err) && open_indexer(run))
+        run_phases(run, connector, lane);
+    if (!run->job->has_stuck_threads)
+        mr_lane_free(lane);
+}
+
+static void run_connector(mr_run *run, size_t index)
+{
+    const mr_connector_plan *connector = &run->job->connectors[index];
+    mr_connector_result *result = &run->results[index];
+    int64_t started = mr_now();
+    mr_log(MR_LOG_INFO, "Runner", "Running connector %s.", connector->name.ptr);
+    if (connector->pipeline)
+        run_with_pipeline(run, connector, result);
+    else if (!mr_run_is_preview(run))
+        run_phases(run, connector, NULL);
+    run->has_enough = false;
+    result->nanoseconds = mr_now() - started;
+    result->state = mr_run_is_stopping(run) ? MR_CONNECTOR_FAILED : MR_CONNECTOR_COMPLETE;
+}
+
+static mr_run_result result_of(const mr_run *run)
+{
+    if (run->aborted)
+        return MR_RUN_FAILED;
+    bool had_failures = false;
+    for (size_t i = 0; i < run->job->connector_count; i++) {
+        if (run->results[i].state != MR_CONNECTOR_COMPLETE)
+            return MR_RUN_INTERRUPTED;
+        had_failures |= run->results[i].counts.failed > 0;
+    }
+    return had_failures ? MR_RUN_HAD_FAILED_DOCUMENTS : MR_RUN_SUCCEEDED;
+}
+
+mr_run_result mr_run_execute(mr_run *run)
+{
+    if (mr_job_error_count(run->job))
+        return MR_RUN_FAILED;
+    int64_t started = mr_now();
+    mr_log_thread.run_id = run->id;
+    if (run->job->settings.kafka)
+        mr_log(MR_LOG_INFO, "Runner", "This is a local run: the config's kafka block is not used.");
+
+    size_t count = 0;
+    while (count < run->job->connector_count && !mr_run_is_stopping(run))
+        run_connector(run, count++);
+    if (!close_indexer(run))
+        run->results[count - 1].state = MR_CONNECTOR_FAILED;
+
+    run->nanoseconds = mr_now() - started;
+    mr_log_thread.run_id = NULL;
+    return result_of(run);
+}

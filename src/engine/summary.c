@@ -1,0 +1,79 @@
+/* The run summary, in Lucille's words. */
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "engine/run.h"
+
+static void write_headline(const mr_run *run, mr_buf *out)
+{
+    bool is_valid = mr_job_error_count(run->job) == 0;
+    size_t connectors = is_valid ? run->job->connector_count : 0;
+    size_t complete = 0;
+    uint64_t succeeded = 0;
+    uint64_t failed = 0;
+    for (size_t i = 0; i < connectors; i++) {
+        complete += run->results[i].state == MR_CONNECTOR_COMPLETE;
+        succeeded += run->results[i].counts.succeeded;
+        failed += run->results[i].counts.failed;
+    }
+    const char *status = failed ? "Partial success." : "Success.";
+    const char *docs = succeeded ? "All published docs succeeded." : "No docs published.";
+    if (!is_valid || complete < connectors)
+        status = "Failure.";
+    if (failed)
+        docs = "Some docs failed.";
+    else if (run->aborted &&
+             (succeeded || run->results[complete - (complete == connectors)].unsettled))
+        docs = "The run stopped early.";
+    mr_buf_printf(out, "\nRUN SUMMARY: %s %zu/%zu connectors complete. %s\n\n", status, complete,
+                  connectors, docs);
+}
+
+static void write_counts(const mr_connector_result *result, mr_buf *out)
+{
+    const mr_counts *counts = &result->counts;
+    mr_buf_printf(
+        out, " %" PRIu64 " docs succeeded. %" PRIu64 " docs %s. %" PRIu64 " docs dropped.",
+        counts->succeeded, counts->failed, counts->failed ? "FAILED" : "failed", counts->dropped);
+    if (result->unsettled)
+        mr_buf_printf(out, " %" PRIu64 " records not confirmed.", result->unsettled);
+}
+
+static void write_error(const mr_run *run, mr_buf *out)
+{
+    mr_buf_append(out, MR_STR(" ERROR. "));
+    mr_append_printable(out,
+                        run->aborted ? mr_str_from(run->failure.message) : MR_STR("Interrupted."));
+    if (out->data[out->len - 1] != '.')
+        mr_buf_put(out, '.');
+}
+
+static void write_connector(const mr_run *run, size_t index, mr_buf *out)
+{
+    const mr_connector_result *result = &run->results[index];
+    mr_buf_printf(out, "%s:", run->job->connectors[index].name.ptr);
+    if (result->state == MR_CONNECTOR_SKIPPED) {
+        mr_buf_append(out, MR_STR(" skipped.\n"));
+        return;
+    }
+    if (result->state == MR_CONNECTOR_FAILED)
+        write_error(run, out);
+    else
+        mr_buf_append(out, MR_STR(" complete."));
+    if (run->job->connectors[index].pipeline)
+        write_counts(result, out);
+    else
+        mr_buf_append(out, MR_STR(" No pipeline configured."));
+    mr_buf_printf(out, " Time: %.2f secs.\n", mr_seconds(result->nanoseconds));
+}
+
+void mr_run_write_summary(const mr_run *run, mr_buf *out)
+{
+    write_headline(run, out);
+    for (size_t i = 0; i < run->job->connector_count && !mr_job_error_count(run->job); i++)
+        write_connector(run, i, out);
+    if (run->dead_letters.was_used)
+        mr_buf_printf(out, "Failed documents are in %s\n", run->dead_letters.path);
+    mr_buf_printf(out, "Run took %.2f secs.\n", mr_seconds(run->nanoseconds));
+}

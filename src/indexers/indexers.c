@@ -1,0 +1,9 @@
+#include "indexers/indexers.h"
+
+const mr_component *const mr_builtin_indexers[] = {
+    &mr_indexer_csv.component,
+    &mr_indexer_jsonl.component,
+    &mr_indexer_nop.component,
+    &mr_indexer_sqlite.component,
+    NULL,
+};

@@ -1,0 +1,15 @@
+/* The built-in indexers. */
+#ifndef MR_INDEXERS_INDEXERS_H
+#define MR_INDEXERS_INDEXERS_H
+
+#include "millrace/indexer.h"
+
+extern const mr_indexer_def mr_indexer_csv;
+extern const mr_indexer_def mr_indexer_jsonl;
+extern const mr_indexer_def mr_indexer_nop;
+extern const mr_indexer_def mr_indexer_sqlite;
+
+/* Ends with NULL. */
+extern const mr_component *const mr_builtin_indexers[];
+
+#endif

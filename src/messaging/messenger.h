@@ -1,0 +1,39 @@
+/*
+ * The messenger carries packets from the publisher to the workers, their parts on to the indexer,
+ * and settled receipts back. It is all that those three know of where the others run.
+ */
+#ifndef MR_MESSAGING_MESSENGER_H
+#define MR_MESSAGING_MESSENGER_H
+
+#include "flow/queue.h"
+
+typedef struct mr_messenger mr_messenger;
+
+/* The sends take the packet over, block for room, and return false once aborted. */
+struct mr_messenger {
+    bool (*has_room)(mr_messenger *messenger);
+    bool (*send_packet)(mr_messenger *messenger, mr_packet *packet);
+    void (*end_packets)(mr_messenger *messenger);
+    /* NULL when there will be no more. */
+    mr_packet *(*take_packet)(mr_messenger *messenger);
+
+    bool (*send_part)(mr_messenger *messenger, mr_packet *part);
+    void (*end_parts)(mr_messenger *messenger);
+    /* Parts come in the order of their packets. */
+    mr_take (*take_part)(mr_messenger *messenger, int64_t deadline, mr_packet **part);
+
+    void (*settle)(mr_messenger *messenger, mr_receipts *receipts);
+    void (*end_settled)(mr_messenger *messenger);
+    /* Gives the list of what has settled by the deadline; sooner if any of it is urgent. Returns
+       false when there will be no more. */
+    bool (*take_settled)(mr_messenger *messenger, int64_t deadline, mr_receipts **settled);
+
+    /* Ends every wait, now and later. */
+    void (*abort)(mr_messenger *messenger);
+    void (*free)(mr_messenger *messenger);
+};
+
+/* `capacity` bounds the items in each of its two queues. */
+mr_messenger *mr_memory_messenger_new(size_t workers, size_t capacity);
+
+#endif
