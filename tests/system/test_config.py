@@ -1,4 +1,4 @@
-"""Loading configs and masking their secrets, through `millrace render`."""
+"""Loading configs and masking their secrets, through the command line."""
 
 import json
 import re
@@ -42,9 +42,9 @@ def test_a_config_that_cannot_load_lists_its_problems(millrace):
 
 
 def test_a_substitution_inside_quotes_gets_a_warning(millrace):
-    millrace.write("job.conf", 'url: "${HOST}"')
-    warning = "job.conf:1: warning: ${HOST} is not substituted inside quotes; write ${HOST}"
-    assert warning in millrace.call("render", "job.conf").stderr
+    config = millrace.config(millrace.documents([]), url="${HOST}")
+    warning = "warning: ${HOST} is not substituted inside quotes; write ${HOST}"
+    assert warning in millrace.call("validate", config).stderr
 
 
 def test_overrides_come_before_substitution(millrace):
