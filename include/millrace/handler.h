@@ -22,6 +22,9 @@ typedef struct mr_handlers mr_handlers;
 /* From `prepare`: validates and builds a `fileHandlers` block (MR_OPT_CONFIG), which may be NULL.
  */
 MR_API const mr_handlers *mr_setup_handlers(mr_setup *setup, const mr_config *block);
+/* The same handlers and one more, whose block stands elsewhere in the config. */
+MR_API const mr_handlers *mr_setup_extra_handler(mr_setup *setup, const mr_handlers *handlers,
+                                                 mr_str extension, const mr_config *block);
 /* The handler for an extension, given without its dot and in any letter case; or NULL. */
 MR_API const mr_handler *mr_handlers_find(const mr_handlers *handlers, mr_str extension);
 /* Whether some handler would take the extension if it were configured. */

@@ -103,6 +103,16 @@ const mr_handlers *mr_setup_handlers(mr_setup *setup, const mr_config *block)
     return handlers;
 }
 
+const mr_handlers *mr_setup_extra_handler(mr_setup *setup, const mr_handlers *handlers,
+                                          mr_str extension, const mr_config *block)
+{
+    size_t size = sizeof *handlers + handlers->count * sizeof(mr_handler);
+    mr_handlers *more = mr_arena_alloc(mr_setup_arena(setup), size + sizeof(mr_handler));
+    memcpy(more, handlers, size);
+    plan_handler(more, setup, extension, block);
+    return more;
+}
+
 const mr_handler *mr_handlers_find(const mr_handlers *handlers, mr_str extension)
 {
     /* A handler configured under one of its own extensions serves the others too. */
