@@ -28,6 +28,12 @@ static void prepare(void *self, mr_setup *setup)
     mr_mover_prepare(&connector->mover, setup, "");
 }
 
+static mr_status pre_execute(void *self, mr_run *run, mr_error *err)
+{
+    csv_connector *connector = self;
+    return mr_mover_start(&connector->mover, err);
+}
+
 static mr_status execute(void *self, mr_run *run, mr_publisher *publisher, mr_error *err)
 {
     csv_connector *connector = self;
@@ -51,6 +57,7 @@ const mr_connector_def mr_connector_csv = {
             .size = sizeof(csv_connector),
             .prepare = prepare,
         },
+    .pre_execute = pre_execute,
     .execute = execute,
     .measure = measure,
 };

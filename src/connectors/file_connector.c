@@ -62,6 +62,22 @@ static void refuse_if_set(mr_setup *setup, const char *key, bool set)
         mr_setup_error(setup, key, "%s: true is not supported; unpack such files first", key);
 }
 
+static void add_old_spelling(mr_file_connector *connector, mr_setup *setup, const char *extension,
+                             const mr_config *block)
+{
+    if (!block)
+        return;
+    g_autofree char *key = g_strconcat("fileOptions.", extension, NULL);
+    if (mr_handlers_find(connector->handlers, mr_str_from(extension))) {
+        mr_setup_error(setup, key, "fileHandlers also has a handler for %s; keep only that one",
+                       extension);
+        return;
+    }
+    mr_setup_warn(setup, key, "%s is an old spelling of fileHandlers.%s", key, extension);
+    connector->handlers =
+        mr_setup_extra_handler(setup, connector->handlers, mr_str_from(extension), block);
+}
+
 static void prepare(void *self, mr_setup *setup)
 {
     mr_file_connector *connector = self;
@@ -69,6 +85,8 @@ static void prepare(void *self, mr_setup *setup)
     connector->id_prefix = mr_setup_id_prefix(setup);
     connector->limits = *mr_setup_limits(setup);
     connector->handlers = mr_setup_handlers(setup, connector->handlers_block);
+    add_old_spelling(connector, setup, "csv", files->csv);
+    add_old_spelling(connector, setup, "json", files->json);
     mr_roots_prepare(&connector->roots, setup);
     mr_file_filter_prepare(&connector->filter, setup);
     mr_mover_prepare(&files->mover, setup, "fileOptions.");
@@ -81,10 +99,7 @@ static void prepare(void *self, mr_setup *setup)
 static mr_status pre_execute(void *self, mr_run *run, mr_error *err)
 {
     mr_file_connector *connector = self;
-    MR_TRY(mr_roots_start(&connector->roots, err));
-    MR_TRY(mr_mover_start(&connector->files.mover, err));
-    mr_file_filter_start(&connector->filter);
-    return MR_OK;
+    return mr_mover_start(&connector->files.mover, err);
 }
 
 const mr_connector_def mr_connector_file = {

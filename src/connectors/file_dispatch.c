@@ -96,6 +96,7 @@ static mr_status publish_failure(void *context, const mr_entry *entry, mr_error 
 mr_status mr_file_connector_execute(void *self, mr_run *run, mr_publisher *publisher, mr_error *err)
 {
     mr_file_connector *connector = self;
+    MR_TRY(mr_roots_start(&connector->roots, err));
     g_autoptr(GHashTable) noted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     mr_status status = MR_OK;
     for (size_t i = 0; i < connector->roots.locations.count && status == MR_OK; i++) {
@@ -134,11 +135,12 @@ uint64_t mr_file_connector_measure(const void *self, mr_run *run)
     const mr_file_connector *connector = self;
     tally total = {connector->handlers};
     for (size_t i = 0; i < connector->roots.locations.count; i++) {
-        const mr_root *root = &connector->roots.items[i];
-        mr_file_lister lister = {connector, root, run, measure_file, ignore_failure, &total};
+        /* A copy, since `execute` is examining the connector's own. */
+        mr_root root = {connector->roots.items[i].location, connector->roots.items[i].path};
+        mr_file_lister lister = {connector, &root, run, measure_file, ignore_failure, &total};
         mr_error ignored;
-        bool is_stream = !root->info.regular && !root->info.folder;
-        if (is_stream || mr_file_list(&lister, &ignored) != MR_OK)
+        if (mr_root_examine(&root, &ignored) != MR_OK || !(root.info.regular || root.info.folder) ||
+            mr_file_list(&lister, &ignored) != MR_OK)
             return 0;
     }
     return total.work;

@@ -76,11 +76,6 @@ void mr_file_filter_prepare(mr_file_filter *filter, mr_setup *setup)
     }
 }
 
-void mr_file_filter_start(mr_file_filter *filter)
-{
-    filter->oldest = g_get_real_time() / 1000 - filter->max_age;
-}
-
 bool mr_file_filter_skips_folder(const mr_file_filter *filter, const char *path)
 {
     return g_hash_table_contains(filter->skipped, path);
@@ -109,8 +104,8 @@ mr_status mr_file_filter_takes_name(const mr_file_filter *filter, const char *na
     return any_matches(&filter->includes, name, taken, err);
 }
 
-bool mr_file_filter_is_too_old(const mr_file_filter *filter, const mr_file_info *info)
+bool mr_file_filter_is_too_old(const mr_file_filter *filter, const mr_file_info *info, int64_t now)
 {
-    return (double)info->modified.tv_sec * 1e3 + (double)info->modified.tv_nsec / 1e6 <
-           (double)filter->oldest;
+    double modified = (double)info->modified.tv_sec * 1e3 + (double)info->modified.tv_nsec / 1e6;
+    return (double)now / 1e3 - modified > (double)filter->max_age;
 }

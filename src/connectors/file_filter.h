@@ -20,19 +20,16 @@ typedef struct {
     int publish_mode;
     bool send_tombstones;
     bool has_max_age;
-    int64_t oldest; /* Milliseconds since 1970 */
     GHashTable *skipped;
 } mr_file_filter;
 
 extern const mr_option mr_file_filter_options[];
 
 void mr_file_filter_prepare(mr_file_filter *filter, mr_setup *setup);
-/* Fixes the moment from which ages are measured. */
-void mr_file_filter_start(mr_file_filter *filter);
 bool mr_file_filter_skips_folder(const mr_file_filter *filter, const char *path);
 mr_status mr_file_filter_takes_name(const mr_file_filter *filter, const char *name, bool *taken,
                                     mr_error *err);
-/* For a filter that `has_max_age`. */
-bool mr_file_filter_is_too_old(const mr_file_filter *filter, const mr_file_info *info);
+/* For a filter that `has_max_age`. `now` is from g_get_real_time. */
+bool mr_file_filter_is_too_old(const mr_file_filter *filter, const mr_file_info *info, int64_t now);
 
 #endif

@@ -18,7 +18,7 @@ static mr_status is_taken(const mr_file_lister *self, const mr_entry *entry, boo
     if (*taken && filter->has_max_age) {
         mr_file_info info;
         MR_TRY(mr_file_examine(entry->path.ptr, false, &info, err));
-        *taken = !mr_file_filter_is_too_old(filter, &info);
+        *taken = !mr_file_filter_is_too_old(filter, &info, self->started);
     }
     return MR_OK;
 }
@@ -59,6 +59,7 @@ mr_status mr_file_list(mr_file_lister *lister, mr_error *err)
 {
     static const mr_visitor visitor = {visit, fail};
     const mr_root *root = lister->root;
+    lister->started = g_get_real_time();
     if (root->info.folder)
         return mr_walk(root->path, &visitor, lister, err);
 

@@ -14,6 +14,7 @@ typedef struct {
     /* `err` says why the file or folder cannot be read. */
     mr_status (*failed)(void *context, const mr_entry *entry, mr_error *err);
     void *context;
+    int64_t started; /* Set by mr_file_list. */
 } mr_file_lister;
 
 mr_status mr_file_list(mr_file_lister *lister, mr_error *err);

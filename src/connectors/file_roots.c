@@ -25,26 +25,29 @@ void mr_roots_prepare(mr_roots *roots, mr_setup *setup)
     }
 }
 
+mr_status mr_root_examine(mr_root *root, mr_error *err)
+{
+    if (mr_file_examine(root->path, true, &root->info, err) != MR_OK) {
+        err->status = MR_ERR_FATAL;
+        return mr_error_prefix(err, "%s", root->location.ptr);
+    }
+    const char *name = strrchr(root->path, '/') + 1;
+    root->stem_start = (size_t)(name - root->path);
+    if (root->info.folder && *name)
+        root->stem_start += strlen(name) + 1;
+    return MR_OK;
+}
+
 mr_status mr_roots_start(mr_roots *roots, mr_error *err)
 {
-    g_ptr_array_set_size(roots->folders, 0);
-    g_hash_table_remove_all(roots->files);
     for (size_t i = 0; i < roots->locations.count; i++) {
         mr_root *root = &roots->items[i];
-        if (mr_file_examine(root->path, true, &root->info, err) != MR_OK) {
-            err->status = MR_ERR_FATAL;
-            return mr_error_prefix(err, "%s", root->location.ptr);
-        }
+        MR_TRY(mr_root_examine(root, err));
         root->folders_before = roots->folders->len;
-        const char *name = strrchr(root->path, '/') + 1;
-        if (root->info.folder) {
-            root->stem_start = strlen(root->path) + (*name != '\0');
+        if (root->info.folder)
             g_ptr_array_add(roots->folders, root);
-        } else {
-            root->stem_start = (size_t)(name - root->path);
-            if (!g_hash_table_contains(roots->files, name))
-                g_hash_table_insert(roots->files, (char *)name, root);
-        }
+        else if (!g_hash_table_contains(roots->files, root->path + root->stem_start))
+            g_hash_table_insert(roots->files, (char *)root->path + root->stem_start, root);
     }
     return MR_OK;
 }

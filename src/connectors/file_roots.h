@@ -19,8 +19,11 @@ typedef struct {
     GHashTable *files; /* A file name, to the first root that is a file of that name. */
 } mr_roots;
 
+/* Fills in `info` and `stem_start`. A root that is missing fails the connector. */
+mr_status mr_root_examine(mr_root *root, mr_error *err);
+
 void mr_roots_prepare(mr_roots *roots, mr_setup *setup);
-/* Examines them all; one that is missing fails the connector. */
+/* Examines them all. */
 mr_status mr_roots_start(mr_roots *roots, mr_error *err);
 /* Whether an earlier root has another file with the same path below it; if so, gives its URI. */
 bool mr_roots_find_namesake(const mr_roots *roots, const mr_root *root, const char *path,

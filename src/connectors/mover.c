@@ -42,6 +42,7 @@ static void prepare_folder(mr_move_folder *folder, mr_setup *setup, const char *
         return;
     g_autofree char *key = g_strconcat(block, name, NULL);
     folder->path = mr_setup_absolute_path(setup, key, folder->location);
+    folder->real_path = folder->path ? realpath(folder->path, NULL) : NULL;
     mr_setup_defer(setup, release_folder, folder);
 }
 

@@ -22,7 +22,7 @@ extern const mr_option mr_mover_options[];
 /* `block` is what comes before those keys: "" or "fileOptions.". */
 void mr_mover_prepare(mr_mover *mover, mr_setup *setup, const char *block);
 bool mr_mover_is_on(const mr_mover *mover);
-/* Creates the folders. */
+/* From `pre_execute`: creates the folders. */
 mr_status mr_mover_start(mr_mover *mover, mr_error *err);
 bool mr_mover_owns(const mr_mover *mover, const char *real_path);
 /* Moves the file by how all that was published since the last call settles. With a NULL `path`,

@@ -29,9 +29,7 @@ mr_status mr_single_file_read(const mr_single_file *file, const mr_handler_def *
         err->status = MR_ERR_FATAL;
         return mr_error_prefix(err, "%s", origin.name);
     }
-    mr_status status = mover ? mr_mover_start(mover, err) : MR_OK;
-    if (status == MR_OK)
-        status = definition->read(handler, input, publisher, err);
+    mr_status status = definition->read(handler, input, publisher, err);
     mr_input_close(input);
     if (status == MR_ERR_DOCUMENT)
         status = mr_publish_failure(publisher, origin.name, NULL, err, err);

@@ -235,9 +235,11 @@ static mr_status choose_header(const sample *self, size_t *chosen, mr_error *err
             return MR_OK;
     }
     size_t titles = 0;
-    while (titles < self->count && is_title(&self->rows[titles]))
-        titles++;
-    bool found = titles && heads_a_table(self, titles) && is_set_apart(self, titles);
+    size_t fullest = 0;
+    for (; titles < self->count && is_title(&self->rows[titles]); titles++)
+        fullest = MAX(fullest, self->rows[titles].filled);
+    bool found = titles && heads_a_table(self, titles) && self->rows[titles].filled > fullest &&
+                 is_set_apart(self, titles);
     *chosen = found ? titles : 0;
     return found || ids_configured ? MR_OK : refuse_ambiguous(self, err);
 }
