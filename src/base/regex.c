@@ -17,7 +17,9 @@
 enum {
     FIRST_STEP_LIMIT = 4096,
     MIN_WINDOW = 16,
-    WINDOW_WORK = 1 << 26, /* Work is starting positions times the length of the text. */
+    SHORT_TEXT = 1 << 13,
+    WINDOW_WORK =
+        SHORT_TEXT * SHORT_TEXT, /* Work is starting positions times the length of the text. */
     WORK_BETWEEN_CLOCKS = 1 << 28,
     BASE_NANOSECONDS = 500000000,
     NANOSECONDS_PER_BYTE = 1000,
@@ -27,7 +29,7 @@ enum {
 };
 
 typedef struct {
-    uint8_t low, span;
+    mr_lanes low, span; /* The same in every lane. */
 } byte_range;
 
 struct mr_regex {
@@ -68,11 +70,11 @@ static void note_first_bytes(mr_regex *regex)
         if (!(bitmap[byte / 8] >> byte % 8 & 1) || (byte & 0xC0) == 0x80)
             continue;
         if (byte == previous + 1)
-            regex->first_ranges[count - 1].span++;
+            regex->first_ranges[count - 1].span += 1;
         else if (count == MAX_FIRST_RANGES)
             return;
         else
-            regex->first_ranges[count++] = (byte_range){(uint8_t)byte, 0};
+            regex->first_ranges[count++] = (byte_range){(mr_lanes){0} + (uint8_t)byte};
         previous = byte;
     }
     regex->first_range_count = count;
@@ -162,7 +164,7 @@ void mr_matcher_reset(mr_matcher *matcher, mr_str text)
     matcher->text = text.ptr ? text : MR_STR("");
     matcher->from = 0;
     matcher->marks[0] = 0;
-    matcher->window = MAX(WINDOW_WORK / (text.len + 1), MIN_WINDOW);
+    matcher->window = text.len < SHORT_TEXT ? SHORT_TEXT : MAX(WINDOW_WORK / text.len, MIN_WINDOW);
     matcher->step_limit = FIRST_STEP_LIMIT;
     matcher->work = 0;
     matcher->deadline = 0;
@@ -217,10 +219,11 @@ static void skip_to_first_byte(mr_matcher *matcher)
     for (size_t at = matcher->from; at < text.len; at += MR_BLOCK_SIZE) {
         mr_block block = mr_block_load(text.ptr + at, text.ptr + text.len);
         uint32_t mask = 0;
-        for (size_t i = 0; i < regex->first_range_count; i++) {
+        size_t i = 0;
+        do {
             byte_range range = regex->first_ranges[i];
             mask |= MR_BLOCK_WHERE(block, bytes, bytes - range.low <= range.span);
-        }
+        } while (++i < regex->first_range_count);
         if (mask) {
             matcher->from = at + mr_mask_first(mask);
             return;
@@ -254,7 +257,7 @@ static int search_window(mr_matcher *matcher)
     return result;
 }
 
-static mr_status search(mr_matcher *matcher, bool *found, mr_error *err)
+static MR_NOINLINE mr_status search(mr_matcher *matcher, bool *found, mr_error *err)
 {
     int result = PCRE2_ERROR_NOMATCH;
     while (result == PCRE2_ERROR_NOMATCH) {
@@ -286,7 +289,7 @@ static bool search_literal(mr_matcher *matcher, const GString *literal)
     return true;
 }
 
-mr_status mr_matcher_find(mr_matcher *matcher, bool *found, mr_error *err)
+static MR_ALWAYS_INLINE mr_status find(mr_matcher *matcher, bool *found, mr_error *err)
 {
     const GString *literal = matcher->regex->translation.literal;
     *found = false;
@@ -300,6 +303,11 @@ mr_status mr_matcher_find(mr_matcher *matcher, bool *found, mr_error *err)
         matcher->from = end > matcher->offsets[0] ? end : boundary_after(matcher->text, end);
     }
     return MR_OK;
+}
+
+mr_status mr_matcher_find(mr_matcher *matcher, bool *found, mr_error *err)
+{
+    return find(matcher, found, err);
 }
 
 mr_str mr_matcher_group(const mr_matcher *matcher, size_t group)
@@ -323,7 +331,7 @@ mr_status mr_matcher_split(mr_matcher *matcher, mr_str text, mr_str_list *pieces
     size_t start = 0;
     for (;;) {
         bool found;
-        MR_TRY(mr_matcher_find(matcher, &found, err));
+        MR_TRY(find(matcher, &found, err));
         if (!found)
             break;
         if (matcher->offsets[1] > 0) /* An empty match at the very start cuts nothing off. */

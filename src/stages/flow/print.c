@@ -84,6 +84,8 @@ static mr_status start(void *self, mr_run *run, size_t worker, mr_error *err)
 {
     print *stage = self;
     stage->worker = worker;
+    if (mr_run_is_preview(run))
+        stage->path = NULL;
     return MR_OK;
 }
 

@@ -200,7 +200,8 @@ static mr_status add_padded_field(compiler *c)
 
 static void add_literal(compiler *c, mr_str text)
 {
-    add_step(c, (mr_date_step){MR_STEP_LITERAL, .literal = text});
+    for (size_t i = 0; i < text.len; i++)
+        add_step(c, (mr_date_step){MR_STEP_LITERAL, .literal = text.ptr[i]});
 }
 
 /* Two quotes stand for one, inside quotes or out. */

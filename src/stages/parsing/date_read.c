@@ -16,36 +16,44 @@ static bool set_field(mr_date_fields *fields, mr_date_field field, int32_t value
     return true;
 }
 
-static bool is_digit(char c)
+static bool read_byte(mr_str *text, char byte)
 {
-    return c >= '0' && c <= '9';
+    if (text->len == 0 || text->ptr[0] != byte)
+        return false;
+    *text = (mr_str){text->ptr + 1, text->len - 1};
+    return true;
 }
 
-static size_t digits_to_take(const mr_date_step *step, mr_str text)
+/* The most digits that a number may take, when the numbers after it need some. */
+static MR_NOINLINE size_t digits_not_reserved(const mr_date_step *step, mr_str text)
 {
     size_t limit = MIN(text.len, (size_t)step->number.max_digits + step->number.reserved);
     size_t count = 0;
-    while (count < limit && is_digit(text.ptr[count]))
+    while (count < limit && g_ascii_isdigit(text.ptr[count]))
         count++;
-    if (count > (size_t)step->number.min_digits + step->number.reserved)
-        return count - step->number.reserved;
-    return MIN(count, step->number.min_digits);
+    return MAX(count, (size_t)step->number.min_digits + step->number.reserved) -
+           step->number.reserved;
 }
 
-static bool read_number(const mr_date_step *step, mr_str *text, int32_t *value)
+static MR_ALWAYS_INLINE bool read_number(const mr_date_step *step, mr_str *text, int32_t *value)
 {
-    bool minus = step->number.sign != MR_SIGN_NEVER && mr_read_literal(text, MR_STR("-"));
+    bool minus = step->number.sign != MR_SIGN_NEVER && read_byte(text, '-');
     bool may_widen = step->number.sign == MR_SIGN_IF_WIDE && !minus;
-    bool plus = may_widen && mr_read_literal(text, MR_STR("+"));
-    size_t count = digits_to_take(step, *text);
+    bool plus = may_widen && read_byte(text, '+');
+    size_t limit =
+        step->number.reserved ? digits_not_reserved(step, *text) : step->number.max_digits;
+    limit = MIN(limit, text->len);
+
+    uint64_t number = 0; /* Holds any 19 digits. */
+    size_t count = 0;
+    for (unsigned digit; count < limit && (digit = (uint8_t)text->ptr[count] - '0') <= 9; count++)
+        number = number * 10 + digit;
     if (count < step->number.min_digits || (may_widen && plus != (count > step->number.min_digits)))
         return false;
-
-    int64_t number = 0;
-    for (size_t i = 0; i < count; i++)
-        number = MIN(number * 10 + text->ptr[i] - '0', INT32_MAX); /* Beyond any field's range. */
     *text = (mr_str){text->ptr + count, text->len - count};
-    *value = (int32_t)((minus ? -number : number) * step->number.scale + step->number.base);
+    *value = (int32_t)MIN(number, INT32_MAX) * step->number.scale + step->number.base;
+    if (minus)
+        *value = -*value;
     return !minus || number > 0;
 }
 
@@ -94,20 +102,16 @@ static bool run_padded(const mr_date_pattern *pattern, const mr_date_step *step,
         return false;
     mr_str inside = {text->ptr, width};
     *text = (mr_str){text->ptr + width, text->len - width};
-    while (mr_read_literal(&inside, MR_STR(" ")))
+    while (read_byte(&inside, ' '))
         continue;
     return run_steps(pattern, step + 1, 1, &inside, fields) && inside.len == 0;
 }
 
-static bool run_step(const mr_date_pattern *pattern, const mr_date_step *step, mr_str *text,
-                     mr_date_fields *fields)
+static MR_NOINLINE bool run_rare_step(const mr_date_pattern *pattern, const mr_date_step *step,
+                                      mr_str *text, mr_date_fields *fields)
 {
     int32_t value;
     switch (step->kind) {
-    case MR_STEP_LITERAL:
-        return mr_read_literal(text, step->literal);
-    case MR_STEP_NUMBER:
-        return read_number(step, text, &value) && set_field(fields, step->field, value);
     case MR_STEP_NAME:
         return read_name(step, text, &value) && set_field(fields, step->field, value);
     case MR_STEP_OFFSET:
@@ -128,12 +132,25 @@ static bool run_step(const mr_date_pattern *pattern, const mr_date_step *step, m
 static bool run_steps(const mr_date_pattern *pattern, const mr_date_step *step, size_t count,
                       mr_str *text, mr_date_fields *fields)
 {
+    mr_str rest = *text; /* A local that stays in registers. */
     for (const mr_date_step *end = step + count; step < end; step++) {
-        if (!run_step(pattern, step, text, fields))
-            return false;
-        if (step->kind == MR_STEP_OPTIONAL || step->kind == MR_STEP_PADDED)
-            step += step->section.steps;
+        int32_t value;
+        if (step->kind == MR_STEP_LITERAL) {
+            if (!read_byte(&rest, step->literal))
+                return false;
+        } else if (step->kind == MR_STEP_NUMBER) {
+            if (!read_number(step, &rest, &value) || !set_field(fields, step->field, value))
+                return false;
+        } else {
+            *text = rest;
+            if (!run_rare_step(pattern, step, text, fields))
+                return false;
+            rest = *text;
+            if (step->kind == MR_STEP_OPTIONAL || step->kind == MR_STEP_PADDED)
+                step += step->section.steps;
+        }
     }
+    *text = rest;
     return true;
 }
 

@@ -50,7 +50,7 @@ typedef struct {
     mr_date_step_kind kind;
     mr_date_field field;
     union {
-        mr_str literal;
+        char literal;
         struct {
             uint8_t min_digits, max_digits;
             mr_sign_rule sign;
