@@ -86,6 +86,7 @@ static void refuse_reserved(mr_setup *setup, const char *key, mr_str field)
 static void prepare(void *self, mr_setup *setup)
 {
     mr_csv_handler *handler = self;
+    handler->header_warnings = mr_arena_zero(mr_setup_arena(setup), sizeof(uint64_t));
     mr_id_rule_prepare(&handler->ids, setup);
     mr_setup_encoding(setup, handler->encoding.ptr);
     refuse_reserved(setup, "filePathField", handler->path_field);

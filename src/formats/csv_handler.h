@@ -18,6 +18,7 @@ typedef struct {
     bool ignore_escapes;
     bool lowercase_fields;
     mr_csv_expectation expected;
+    _Atomic uint64_t *header_warnings;
 } mr_csv_handler;
 
 extern const mr_option mr_csv_options[];

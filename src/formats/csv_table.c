@@ -6,9 +6,9 @@
 
 #include "millrace/text.h"
 
-/* The path and the file name come before the columns. */
 enum {
-    LEADING_FIELDS = 2
+    LEADING_FIELDS = 2, /* The path and the file name come before the columns. */
+    MAX_WARNINGS = 10,
 };
 
 typedef struct {
@@ -150,18 +150,29 @@ static mr_status find_ids(table *self, const mr_input *input, mr_error *err)
     return MR_OK;
 }
 
-static void warn_of_repeats(const table *self, const mr_str *columns)
+/* Why a column will not give the field that its name suggests; or NULL. */
+static const char *surprise_in(const table *self, size_t column, mr_str name, GHashTable *seen)
 {
-    GHashTable *seen = g_hash_table_new(g_str_hash, g_str_equal);
+    if (!g_hash_table_add(seen, (char *)name.ptr))
+        return "is repeated; the last such column is used";
+    if (mr_text_trim(name).len < name.len)
+        return "keeps the spaces around its name";
+    for (size_t i = 0; self->id_columns && i < self->handler->ids.fields.count; i++)
+        if (self->id_columns[i] == column)
+            return NULL;
+    return mr_field_is_reserved(name) ? "has a reserved name, so it is left out" : NULL;
+}
+
+/* Speaks of only the first few, since a folder may hold thousands of files with one header. */
+static void warn_of_surprises(const table *self, const mr_str *columns)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < self->header.names.count; i++) {
-        if (g_hash_table_add(seen, (char *)columns[i].ptr))
-            continue;
-        mr_log(MR_LOG_WARN, "CSVFileHandler",
-               "%s: the header has '%s' more than once; the last such column is used",
-               self->path.ptr, mr_text_excerpt(columns[i]).text);
-        break;
+        const char *surprise = surprise_in(self, i, columns[i], seen);
+        if (surprise && ++*self->handler->header_warnings <= MAX_WARNINGS)
+            mr_log(MR_LOG_WARN, "CSVFileHandler", "%s: column '%s' %s", self->path.ptr,
+                   mr_text_excerpt(columns[i]).text, surprise);
     }
-    g_hash_table_destroy(seen);
 }
 
 static void make_shape(table *self)
@@ -184,7 +195,7 @@ static void make_shape(table *self)
             self->drops_cells = true;
         }
     }
-    warn_of_repeats(self, columns);
+    warn_of_surprises(self, columns);
     self->shape = mr_shape_new(self->arena, (mr_str_list){fields, LEADING_FIELDS + names.count});
 }
 

@@ -104,6 +104,9 @@ static MR_ALWAYS_INLINE scan_result pass_mark(record_scan *scan, const char *tex
         scan->breaks += starts_break(text, at);
         scan->line_start = at + 1;
     } else if (mark != ',' && --scan->depth == 0) {
+        /* An object that lacks its `}` runs into the `]` of the array around it. */
+        if (mark == ']' && !scan->bare && scan->cut)
+            return SCAN_CUT;
         scan->len++;
         return SCAN_CLOSED;
     }

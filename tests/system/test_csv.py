@@ -161,6 +161,15 @@ def test_dialect(millrace, text, options, expected):
     assert cells(read(millrace, "a.csv", text, **options)) == expected
 
 
+def test_columns_that_will_not_give_the_expected_field_are_pointed_out(millrace):
+    result = read(millrace, "a.csv", "id,k,k, b\n1,2,3,4\n", idField="k")
+    assert [line.split("a.csv: ")[1] for line in result.stderr.split("\n") if "WARN" in line] == [
+        "column 'id' has a reserved name, so it is left out",
+        "column 'k' is repeated; the last such column is used",
+        "column ' b' keeps the spaces around its name",
+    ]
+
+
 def test_added_fields_can_be_renamed(millrace):
     names = {"filePathField": "p", "filenameField": "f", "lineNumberField": "n"}
     millrace.write("d/a.csv", "id,source\n7,web\n")

@@ -98,6 +98,20 @@ def test_a_line_cut_anywhere_fails_alone(millrace, place):
     ]
 
 
+def test_a_pretty_element_cut_at_any_line_fails_alone(millrace):
+    lines = json.dumps(
+        [{"id": name, "a": [{"id": "y"}, {}], "o": {"p": 1}} for name in "axbc"], indent=2
+    ).split("\n")
+    size = (len(lines) - 2) // 4
+    files = {
+        f"{kept:02}.json": "\n".join(lines[: 1 + size + kept] + lines[1 + 2 * size :])
+        for kept in range(1, size)
+    }
+    result = read_folder(millrace, files, code=3)
+    assert result.ids == ["a", "b", "c"] * len(files)
+    assert_failures(result, [(size + 2, "invalid JSON")] * len(files))
+
+
 A, B = '{"id":"a"}', '{"id":"b"}'
 NOT_OBJECT = "expected an object"
 BAD_RECORDS = {
@@ -114,6 +128,7 @@ BAD_RECORDS = {
     "line break in a string": (f'{A}\n{{"id":"x\ny"}}\n{B}', [(2, "JSON")]),
     "cut pretty object": (f'{{\n  "o": [\n    {{"id":"x"}}\n{A}\n{B}', [(1, "expected")]),
     "cut element": (f'[\n  {A},\n  {{"id":"x\n  {B}\n]', [(3, "JSON")]),
+    "element without its brace": (f'[\n{{"id":"x",\n{A},\n{B}\n]', [(2, "expected")]),
     "other elements": (f'[1,{A},"{{,",\n[{A}],{B},null]', [(n, NOT_OBJECT) for n in (1, 1, 2, 2)]),
     "array cut between elements": (f"[{A},\n{B},\n", [(3, "the file ends inside its array")]),
     "array cut in an element": (f'[{A},\n{B},\n{{"id"', [(3, "expected")]),
