@@ -9,6 +9,7 @@ extern const mr_connector_def mr_connector_file;
 extern const mr_connector_def mr_connector_json;
 extern const mr_connector_def mr_connector_sequence;
 extern const mr_connector_def mr_connector_sleep;
+extern const mr_connector_def mr_connector_xml;
 
 /* Ends with NULL. */
 extern const mr_component *const mr_builtin_connectors[];
