@@ -1,4 +1,26 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+pkg_check_modules(SIMDJSON REQUIRED IMPORTED_TARGET simdjson)
+
+# Tests link the same objects as the program, but need not be optimised again as a whole.
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
+
+add_library(json_oracle STATIC unit/json_oracle.cpp)
+target_link_libraries(json_oracle PRIVATE PkgConfig::SIMDJSON)
+
+function(add_unit_test name source library)
+    add_executable(${name} ${source})
+    target_include_directories(${name} PRIVATE unit)
+    target_link_libraries(${name} PRIVATE ${library} json_oracle PkgConfig::CMOCKA)
+    add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
+# The code that has a processor-specific path, built without it.
+file(GLOB sources CONFIGURE_DEPENDS ../src/base/*.c ../src/base/*.cpp ../src/document/*.c)
+add_library(portable STATIC ${sources})
+target_compile_definitions(portable PUBLIC MR_PORTABLE_SIMD)
+target_link_libraries(portable PUBLIC dependencies)
+add_unit_test(test_text_portable unit/base/test_text.c portable)
+add_unit_test(test_json_portable unit/document/test_json.c portable)
 
 # unit/<folder>/test_<name>.c tests src/<folder> and links that library.
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*/test_*.c)
@@ -6,8 +28,16 @@ foreach(source ${unit_tests})
     cmake_path(GET source STEM name)
     cmake_path(GET source PARENT_PATH folder)
     cmake_path(GET folder FILENAME layer)
-    add_executable(${name} ${source})
-    target_include_directories(${name} PRIVATE unit)
-    target_link_libraries(${name} PRIVATE ${layer} PkgConfig::CMOCKA)
-    add_test(NAME ${name} COMMAND ${name})
+    add_unit_test(${name} ${source} ${layer})
 endforeach()
+
+# Plugins for the system tests. They see the public headers alone.
+function(add_plugin name)
+    add_library(${name} MODULE ${ARGN})
+    set_target_properties(${name} PROPERTIES PREFIX "")
+    target_include_directories(${name} PRIVATE ../include)
+endfunction()
+
+file(GLOB sources CONFIGURE_DEPENDS plugin/probe*.c)
+add_plugin(probes ${sources})
+add_plugin(other_abi plugin/other_abi.c)

@@ -1,0 +1,9 @@
+#include "probes.h"
+
+const mr_component *const mr_plugin_components[] = {
+    &probe_connector.component,
+    &probe_stage.component,
+    &probe_batch_stage.component,
+    &probe_indexer.component,
+    NULL,
+};

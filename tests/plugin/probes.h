@@ -1,0 +1,23 @@
+/* Components that let the system tests watch and provoke the engine. */
+#ifndef MR_TESTS_PROBES_H
+#define MR_TESTS_PROBES_H
+
+#include <stdio.h>
+
+#include "millrace/connector.h"
+#include "millrace/indexer.h"
+#include "millrace/stage.h"
+
+/* One line on standard error, which the harness collects as an event. */
+#define PROBE_EVENT(format, ...) (void)fprintf(stderr, "probe: " format "\n", __VA_ARGS__)
+#define PROBE_OPTION(key, kind, owner, member)                                                     \
+    {                                                                                              \
+        .name = (key), .type = MR_OPT_##kind, .offset = offsetof(owner, member)                    \
+    }
+
+extern const mr_connector_def probe_connector;
+extern const mr_stage_def probe_stage;
+extern const mr_stage_def probe_batch_stage;
+extern const mr_indexer_def probe_indexer;
+
+#endif
