@@ -60,6 +60,10 @@ static inline bool mr_str_starts_with(mr_str s, mr_str prefix)
 MR_API bool mr_str_equal_nocase(mr_str a, mr_str b);
 MR_API bool mr_str_list_has(mr_str_list list, mr_str item);
 
+/* Zeroed heap memory, for free(), that shares no cache line. What one thread writes for every
+   record belongs in it, or it slows each thread that reads a neighbour. */
+MR_API __attribute__((returns_nonnull)) void *mr_alloc_apart(size_t size);
+
 /* Arenas: allocation never fails (out of memory aborts) and nothing is freed singly. */
 
 typedef struct mr_arena mr_arena;

@@ -44,6 +44,8 @@ static MR_ALWAYS_INLINE uint32_t mr_lanes_mask(mr_lanes lanes)
 static MR_ALWAYS_INLINE bool mr_block_can_load(const char *p, size_t left)
 {
 #if defined(MR_SIMD_X86) && !defined(MR_SANITIZED)
+    if (__builtin_constant_p(left) && left >= MR_BLOCK_SIZE)
+        return true;
     return MR_LIKELY(((uintptr_t)p & 4095) <= 4096 - MR_BLOCK_SIZE) || left >= MR_BLOCK_SIZE;
 #else
     (void)p;
@@ -100,10 +102,26 @@ static MR_ALWAYS_INLINE size_t mr_mask_first(uint32_t mask)
     return (size_t)__builtin_ctz(mask);
 }
 
-/* How many of the block's bytes come before the first in `mask`: all of them if it is 0. */
-static MR_ALWAYS_INLINE size_t mr_block_count_before(mr_block block, uint32_t mask)
+/*
+ * Copies from `*from` to `*to` up to the first byte that `find` marks, or to `end`, and moves both.
+ * Returns whether it found one. It may write up to a block more than it copies.
+ */
+static MR_ALWAYS_INLINE bool mr_copy_until(char **to, const char **from, const char *end,
+                                           uint32_t (*find)(mr_block))
 {
-    return (size_t)__builtin_ctzll(mask | ~(uint64_t)block.valid);
+    for (const char *p = *from; p < end; p += MR_BLOCK_SIZE) {
+        mr_block block = mr_block_load(p, end);
+        mr_block_store(*to + (p - *from), block);
+        uint32_t found = find(block);
+        if (found) {
+            *to += p + mr_mask_first(found) - *from;
+            *from = p + mr_mask_first(found);
+            return true;
+        }
+    }
+    *to += end - *from;
+    *from = end;
+    return false;
 }
 
 #endif

@@ -30,6 +30,18 @@ struct mr_arena {
     size_t older_bytes;
 };
 
+void *mr_alloc_apart(size_t size)
+{
+    enum {
+        LINE_PAIR = 128
+    }; /* Processors fetch lines in pairs. */
+    size = (size / LINE_PAIR + 1) * LINE_PAIR;
+    void *memory = aligned_alloc(LINE_PAIR, size);
+    if (!memory)
+        g_error("cannot allocate %zu bytes", size);
+    return memset(memory, 0, size);
+}
+
 static void start_chunk(mr_arena *arena, chunk *fresh)
 {
     arena->newest = fresh;
@@ -57,7 +69,7 @@ static MR_NOINLINE void free_chunks(chunk *list)
 
 mr_arena *mr_arena_new(void)
 {
-    mr_arena *arena = g_new0(mr_arena, 1);
+    mr_arena *arena = mr_alloc_apart(sizeof *arena);
     start_chunk(arena, new_chunk(FIRST_CHUNK, NULL));
     return arena;
 }
@@ -66,7 +78,7 @@ void mr_arena_free(mr_arena *arena)
 {
     if (arena)
         free_chunks(arena->newest);
-    g_free(arena);
+    free(arena);
 }
 
 void mr_arena_reset(mr_arena *arena)

@@ -6,7 +6,7 @@
 #include "millrace/simd.h"
 
 /* The bytes that cannot stand for themselves in a string. */
-static MR_ALWAYS_INLINE uint32_t mr_json_string_stops(mr_block block)
+static inline uint32_t mr_json_string_stops(mr_block block)
 {
     return MR_BLOCK_WHERE(block, bytes, (bytes == '"') | (bytes == '\\') | (bytes < ' '));
 }

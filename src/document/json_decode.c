@@ -26,6 +26,11 @@ static uint32_t read_code_point(const char **position, const char *end)
     return 0x10000 + ((first & 0x3FF) << 10 | (second & 0x3FF));
 }
 
+static inline uint32_t backslashes_in(mr_block block)
+{
+    return mr_block_equal(block, '\\');
+}
+
 mr_str mr_json_unescape(mr_arena *arena, mr_str escaped)
 {
     static const char meanings[128] = {['"'] = '"',  ['\\'] = '\\', ['/'] = '/',  ['b'] = '\b',
@@ -33,14 +38,8 @@ mr_str mr_json_unescape(mr_arena *arena, mr_str escaped)
     const char *end = escaped.ptr + escaped.len;
     char *start = mr_arena_alloc(arena, escaped.len + MR_BLOCK_SIZE);
     char *out = start;
-    for (const char *p = escaped.ptr; p < end;) {
-        if (*p != '\\') {
-            mr_block block = mr_block_load(p, end);
-            size_t plain = mr_block_count_before(block, mr_block_equal(block, '\\'));
-            mr_block_store(out, block);
-            out += plain;
-            p += plain;
-        } else if (p[1] == 'u') {
+    for (const char *p = escaped.ptr; mr_copy_until(&out, &p, end, backslashes_in);) {
+        if (p[1] == 'u') {
             out += g_unichar_to_utf8(read_code_point(&p, end), out);
         } else {
             *out++ = meanings[(uint8_t)p[1]];

@@ -1,8 +1,9 @@
 /*
  * The validating JSON scanner. It builds nothing but a document's table of top-level slices.
  *
- * Each function takes the position of what it scans and returns the position after it, or NULL
- * with the fault noted in the scanner.
+ * A first pass marks, a bit for each byte, where strings and runs of digits can end. The second
+ * follows the grammar and jumps by those marks. Each of its functions takes the position of what it
+ * scans and returns the position after it, or NULL with the fault noted in the scanner.
  */
 #include <glib.h>
 
@@ -11,7 +12,10 @@
 #include "millrace/text.h"
 
 typedef struct {
+    const char *start;
     const char *end;
+    const uint32_t *string_stops; /* Both also mark the end of the text. */
+    const uint32_t *non_digits;
     const char *last_space; /* Tells whether a value held any, and so needs compacting. */
     const char *last_escape;
     const char *fault_at;
@@ -30,11 +34,61 @@ static MR_ALWAYS_INLINE char peek(const scanner *s, const char *p)
     return (char)(MR_LIKELY(p < s->end) ? *p : '\0');
 }
 
+static MR_ALWAYS_INLINE uint32_t digits_in(mr_block block)
+{
+    return MR_BLOCK_WHERE(block, bytes, (mr_lanes)(bytes - '0') < 10);
+}
+
+/* Returns whether the text is all ASCII. */
+static bool mark_bytes(scanner *s, mr_arena *arena)
+{
+    size_t blocks = (size_t)(s->end - s->start) / MR_BLOCK_SIZE;
+    size_t words = blocks + 3; /* next_mark reads 8 bytes at a time. */
+    uint32_t *stops = mr_arena_alloc(arena, 2 * words * sizeof *stops);
+    uint32_t *others = stops + words;
+    s->string_stops = stops;
+    s->non_digits = others;
+
+    mr_lanes all = {0};
+    const char *p = s->start;
+    for (size_t i = 0; i < blocks; i++, p += MR_BLOCK_SIZE) {
+        mr_block block = mr_block_load(p, p + MR_BLOCK_SIZE);
+        stops[i] = mr_json_string_stops(block);
+        others[i] = ~digits_in(block);
+        all |= block.low | block.high;
+    }
+    mr_block rest = p < s->end ? mr_block_load(p, s->end) : (mr_block){0};
+    stops[blocks] = mr_json_string_stops(rest) | ~rest.valid;
+    others[blocks] = ~digits_in(rest);
+    stops[blocks + 1] = stops[blocks + 2] = others[blocks + 1] = others[blocks + 2] = 0;
+    return !(mr_lanes_mask(all) | mr_block_non_ascii(rest));
+}
+
+/* The first marked position from `p` on, which must not be past the end. */
+static MR_ALWAYS_INLINE const char *next_mark(const scanner *s, const uint32_t *marks,
+                                              const char *p)
+{
+    for (;; p += 56) {
+        size_t at = (size_t)(p - s->start);
+        uint64_t bits;
+        memcpy(&bits, (const char *)marks + at / 8, sizeof bits);
+        bits >>= at % 8;
+        if (MR_LIKELY(bits))
+            return p + __builtin_ctzll(bits);
+    }
+}
+
 static MR_ALWAYS_INLINE const char *skip_space(scanner *s, const char *p)
 {
     while (MR_UNLIKELY(mr_json_is_space(peek(s, p))))
         s->last_space = p++;
     return p;
+}
+
+/* Moves past white space, and tells whether `c` is next. */
+static MR_ALWAYS_INLINE bool next_is(scanner *s, const char **p, char c)
+{
+    return MR_LIKELY(peek(s, *p) == c) || peek(s, *p = skip_space(s, *p)) == c;
 }
 
 static const char *scan_escape(scanner *s, const char *p)
@@ -63,32 +117,22 @@ static const char *scan_escape(scanner *s, const char *p)
 
 static MR_ALWAYS_INLINE const char *scan_string(scanner *s, const char *p)
 {
-    for (p++; MR_LIKELY(p < s->end);) {
-        uint32_t stops = mr_json_string_stops(mr_block_load(p, s->end));
-        if (!stops) {
-            p += MR_BLOCK_SIZE;
-            continue;
-        }
-        p += mr_mask_first(stops);
-        if (MR_LIKELY(*p == '"'))
+    for (p++; p; p = scan_escape(s, p)) {
+        p = next_mark(s, s->string_stops, p);
+        if (MR_LIKELY(peek(s, p) == '"'))
             return p + 1;
+        if (p == s->end)
+            return fault(s, p, "a closing quote");
         if (*p != '\\')
             return fault(s, p, "a closing quote (control characters must be escaped)");
-        if (!(p = scan_escape(s, p)))
-            return NULL;
     }
-    return fault(s, p, "a closing quote");
+    return NULL;
 }
 
 /* One digit or more. */
 static MR_ALWAYS_INLINE const char *scan_digits(scanner *s, const char *start)
 {
-    const char *p = start;
-    for (size_t run = MR_BLOCK_SIZE; run == MR_BLOCK_SIZE && p < s->end; p += run) {
-        uint64_t digits =
-            MR_BLOCK_WHERE(mr_block_load(p, s->end), bytes, (mr_lanes)(bytes - '0') < 10);
-        run = (size_t)__builtin_ctzll(~digits);
-    }
+    const char *p = next_mark(s, s->non_digits, start);
     return MR_LIKELY(p > start) ? p : fault(s, p, "a digit");
 }
 
@@ -141,8 +185,7 @@ static const char *scan_array(scanner *s, const char *p, size_t depth_left)
     for (;;) {
         if (!(p = scan_value(s, p, depth_left - 1)))
             return NULL;
-        p = skip_space(s, p);
-        if (peek(s, p) != ',')
+        if (!next_is(s, &p, ','))
             return peek(s, p) == ']' ? p + 1 : fault(s, p, "',' or ']'");
         p = skip_space(s, p + 1);
     }
@@ -170,16 +213,15 @@ static MR_ALWAYS_INLINE const char *scan_members(scanner *s, const char *p, size
     if (peek(s, p) == '}')
         return p + 1;
     for (;;) {
-        const char *key = p;
-        if (peek(s, p) != '"')
+        if (!next_is(s, &p, '"'))
             return fault(s, p, "a key in double quotes");
+        const char *key = p;
         if (!(p = scan_string(s, p)))
             return NULL;
         mr_str name = mr_str_between(key + 1, p - 1);
         if (doc && MR_UNLIKELY(s->last_escape > key))
             name = mr_json_unescape(doc->arena, name);
-        p = skip_space(s, p);
-        if (peek(s, p) != ':')
+        if (!next_is(s, &p, ':'))
             return fault(s, p, "':'");
 
         const char *value = skip_space(s, p + 1);
@@ -187,10 +229,9 @@ static MR_ALWAYS_INLINE const char *scan_members(scanner *s, const char *p, size
             return NULL;
         if (doc)
             add_field(s, doc, name, mr_str_between(value, p));
-        p = skip_space(s, p);
-        if (peek(s, p) != ',')
+        if (!next_is(s, &p, ','))
             return peek(s, p) == '}' ? p + 1 : fault(s, p, "',' or '}'");
-        p = skip_space(s, p + 1);
+        p++;
     }
 }
 
@@ -213,14 +254,14 @@ static mr_status report(const scanner *s, mr_str text, mr_json_scan *scan, mr_er
                    mr_text_excerpt(mr_str_between(s->fault_at, s->end)).text);
 }
 
-static mr_status start(scanner *s, mr_str text, mr_json_scan *scan, mr_error *err)
+static mr_status start(scanner *s, mr_arena *arena, mr_str text, mr_json_scan *scan, mr_error *err)
 {
-    *s = (scanner){.end = text.ptr + text.len, .last_space = text.ptr, .last_escape = text.ptr};
-    scan->offset = text.len <= UINT32_MAX ? mr_utf8_valid_prefix(text) : 0;
-    if (MR_LIKELY(scan->offset == text.len))
+    *s = (scanner){text.ptr, text.ptr + text.len, .last_space = text.ptr, .last_escape = text.ptr};
+    scan->offset = 0;
+    if (text.len > INT32_MAX)
+        return mr_fail(err, MR_ERR_DOCUMENT, "JSON text is over 2 GiB");
+    if (mark_bytes(s, arena) || (scan->offset = mr_utf8_valid_prefix(text)) == text.len)
         return MR_OK;
-    if (text.len > UINT32_MAX)
-        return mr_fail(err, MR_ERR_DOCUMENT, "JSON text is over 4 GiB");
     return mr_fail(err, MR_ERR_DOCUMENT,
                    "byte %zu (0x%02X) is not UTF-8; check the source's 'encoding'",
                    scan->offset + 1, (uint8_t)text.ptr[scan->offset]);
@@ -230,7 +271,7 @@ mr_status mr_json_parse(mr_arena *arena, mr_str text, mr_json_scan *scan, const 
                         mr_error *err)
 {
     scanner s;
-    MR_TRY(start(&s, text, scan, err));
+    MR_TRY(start(&s, arena, text, scan, err));
     const char *first = skip_space(&s, text.ptr);
     const char *end = scan_value(&s, first, scan->max_depth);
     if (!end)
@@ -245,7 +286,7 @@ mr_status mr_json_parse_doc(mr_arena *arena, mr_str text, mr_json_scan *scan, mr
                             mr_error *err)
 {
     scanner s;
-    MR_TRY(start(&s, text, scan, err));
+    MR_TRY(start(&s, arena, text, scan, err));
     mr_doc *fields = mr_doc_blank(arena);
     const char *p = skip_space(&s, text.ptr);
     p = peek(&s, p) == '{' ? scan_members(&s, p, scan->max_depth, fields)

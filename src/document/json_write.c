@@ -28,18 +28,11 @@ void mr_json_write_string(mr_buf *out, mr_str text)
 {
     char *to = mr_buf_reserve(out, text.len + 2 + MR_BLOCK_SIZE);
     *to++ = '"';
-    for (size_t at = 0; at < text.len;) {
-        mr_block block = mr_block_load(text.ptr + at, text.ptr + text.len);
-        uint32_t stops = mr_json_string_stops(block);
-        size_t plain = mr_block_count_before(block, stops);
-        mr_block_store(to, block);
-        to += plain;
-        at += plain;
-        if (stops) {
-            out->len = (size_t)(to - out->data);
-            to = mr_buf_reserve(out, text.len - at + LONGEST_ESCAPE + MR_BLOCK_SIZE);
-            to = write_escape(to, (uint8_t)text.ptr[at++]);
-        }
+    const char *end = text.len ? text.ptr + text.len : text.ptr;
+    for (const char *p = text.ptr; mr_copy_until(&to, &p, end, mr_json_string_stops); p++) {
+        out->len = (size_t)(to - out->data);
+        to = mr_buf_reserve(out, (size_t)(end - p) + LONGEST_ESCAPE + MR_BLOCK_SIZE);
+        to = write_escape(to, (uint8_t)*p);
     }
     *to++ = '"';
     out->len = (size_t)(to - out->data);

@@ -1,14 +1,29 @@
-/* Sizing field tables. */
+/* Field tables: what is not on the hot path. */
 #include "document/table.h"
 
-#include <sys/random.h>
+#include <sys/auxv.h>
+#include <xxhash.h>
 
-uint64_t mr_table_seed;
+uint64_t mr_table_seeds[2];
 
-__attribute__((constructor)) static void choose_seed(void)
+/* The kernel gives every process 16 random bytes. */
+__attribute__((constructor)) static void choose_seeds(void)
 {
-    if (getrandom(&mr_table_seed, sizeof mr_table_seed, GRND_NONBLOCK) < 0)
-        mr_table_seed = (uintptr_t)&mr_table_seed;
+    const void *random = (const void *)getauxval(AT_RANDOM); // NOLINT(performance-no-int-to-ptr)
+    XXH128_hash_t mixed = XXH3_128bits(random, 16);
+    mr_table_seeds[0] = mixed.low64;
+    mr_table_seeds[1] = mixed.high64;
+}
+
+MR_NOINLINE uint32_t *mr_table_long_slot(const mr_table *table, mr_str name)
+{
+    uint32_t mask = 2 * table->capacity - 1;
+    for (uint32_t at = (uint32_t)XXH3_64bits_withSeed(name.ptr, name.len, mr_table_seeds[0]);;
+         at++) {
+        uint32_t *slot = &table->slots[at & mask];
+        if (!*slot || mr_str_equal(mr_field_name(&table->fields[*slot - 1]), name))
+            return slot;
+    }
 }
 
 static size_t slot_bytes(const mr_table *table)

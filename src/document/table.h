@@ -2,9 +2,6 @@
 #ifndef MR_DOCUMENT_TABLE_H
 #define MR_DOCUMENT_TABLE_H
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include "millrace/value.h"
 
 /* A field has a value, its compact JSON, or both. With neither, it was removed. */
@@ -25,7 +22,7 @@ typedef struct {
 } mr_table;
 
 /* Random, so that no input can be made to collide. */
-extern uint64_t mr_table_seed;
+extern uint64_t mr_table_seeds[2];
 
 void mr_table_init(mr_table *table, mr_arena *arena, size_t expected_count);
 void mr_table_grow(mr_table *table, mr_arena *arena);
@@ -49,18 +46,59 @@ static inline void mr_field_assign(mr_field *field, const mr_value *value)
     field->as_read = false;
 }
 
+enum {
+    MR_SHORT_NAME = 16
+};
+
+/* With its length, these tell a short name from all others, and cost no call to get. */
+typedef struct {
+    uint64_t head, tail;
+} mr_name_ends;
+
+static MR_ALWAYS_INLINE mr_name_ends mr_ends_of_width(mr_str name, size_t width)
+{
+    mr_name_ends ends = {0};
+    memcpy(&ends.head, name.ptr, width);
+    memcpy(&ends.tail, name.ptr + name.len - width, width);
+    return ends;
+}
+
+static MR_ALWAYS_INLINE mr_name_ends mr_ends_of(mr_str name)
+{
+    if (name.len >= 8)
+        return mr_ends_of_width(name, 8);
+    if (name.len >= 4)
+        return mr_ends_of_width(name, 4);
+    if (name.len >= 2)
+        return mr_ends_of_width(name, 2);
+    return name.len ? mr_ends_of_width(name, 1) : (mr_name_ends){0};
+}
+
+uint32_t *mr_table_long_slot(const mr_table *table, mr_str name);
+
 /* The slot that holds the name, or the empty one where it belongs. */
 static MR_ALWAYS_INLINE uint32_t *mr_table_slot(const mr_table *table, mr_str name)
 {
+    if (MR_UNLIKELY(name.len > MR_SHORT_NAME))
+        return mr_table_long_slot(table, name);
+    mr_name_ends ends = mr_ends_of(name);
+    __uint128_t product =
+        (__uint128_t)(ends.head ^ mr_table_seeds[0]) * (ends.tail ^ mr_table_seeds[1]);
     uint32_t mask = 2 * table->capacity - 1;
-    for (uint32_t at = (uint32_t)XXH3_64bits_withSeed(name.ptr, name.len, mr_table_seed);; at++) {
+    for (uint32_t at = (uint32_t)((product >> 64) ^ (product >> 32));; at++) {
         uint32_t *slot = &table->slots[at & mask];
-        if (!*slot || mr_str_equal(mr_field_name(&table->fields[*slot - 1]), name))
+        if (!*slot)
+            return slot;
+        const mr_field *field = &table->fields[*slot - 1];
+        if (field->name_len != name.len)
+            continue;
+        mr_name_ends other = mr_ends_of((mr_str){field->name, name.len});
+        if (((ends.head ^ other.head) | (ends.tail ^ other.tail)) == 0)
             return slot;
     }
 }
 
-static inline mr_field *mr_table_find(const mr_table *table, mr_str name)
+static MR_ALWAYS_INLINE mr_field *mr_table_find(const mr_table *table, mr_str name)
 {
     uint32_t slot = *mr_table_slot(table, name);
     return slot && mr_field_is_live(&table->fields[slot - 1]) ? &table->fields[slot - 1] : NULL;

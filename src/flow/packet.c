@@ -22,7 +22,7 @@ mr_packet *mr_packet_new(void)
     }
     pthread_mutex_unlock(&spares.lock);
     if (!packet) {
-        packet = g_new0(mr_packet, 1);
+        packet = mr_alloc_apart(sizeof *packet);
         packet->arena = mr_arena_new();
     }
     packet->next = NULL;
@@ -57,7 +57,7 @@ void mr_packet_free(mr_packet *packet)
     mr_arena_free(packet->arena);
     mr_buf_free(&packet->bytes);
     g_free(packet->items);
-    g_free(packet);
+    free(packet);
 }
 
 MR_NOINLINE void mr_packet_grow(mr_packet *packet)

@@ -80,6 +80,31 @@ static inline mr_item *mr_packet_add(mr_packet *packet, mr_item_kind kind, const
     return item;
 }
 
+static inline void mr_prefetch_for_writing(uintptr_t address)
+{
+#ifdef __x86_64__
+    __asm__("prefetchw (%0)" : : "r"(address)); /* The builtin needs a flag to give this one. */
+#else
+    __builtin_prefetch((const void *)address, 1);
+#endif
+}
+
+/* A recycled packet is in another core's cache. After `added` bytes, this claims as many further
+   on, so that they are here by the time they are written. */
+static inline void mr_packet_prefetch(const mr_packet *packet, size_t added)
+{
+    enum {
+        LINE = 64,
+        BYTES_AHEAD = 4096,
+        ITEMS_AHEAD = 16
+    };
+    uintptr_t ahead = (uintptr_t)packet->bytes.data + packet->bytes.len + BYTES_AHEAD;
+    for (size_t back = 0; back < MIN(added, BYTES_AHEAD); back += LINE)
+        mr_prefetch_for_writing(ahead - back);
+    mr_prefetch_for_writing((uintptr_t)(packet->items + packet->count) +
+                            ITEMS_AHEAD * sizeof(mr_item));
+}
+
 /* Adds a copy, which borrows nothing, of a document, a failure or an end mark. */
 mr_item *mr_packet_add_copy(mr_packet *packet, const mr_item *item);
 /* While `bytes` can still move, records and operations hold only a length. This points them. */

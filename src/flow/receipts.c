@@ -9,7 +9,7 @@ typedef struct {
 
 mr_receipts *mr_receipts_new(void)
 {
-    mr_receipts *receipts = g_new0(mr_receipts, 1);
+    mr_receipts *receipts = mr_alloc_apart(sizeof *receipts);
     receipts->holds = 1;
     return receipts;
 }
@@ -54,7 +54,7 @@ static mr_status retire(mr_pending *pending, mr_receipts *receipts, mr_status st
     if (receipts->checkpoints)
         g_array_unref(receipts->checkpoints);
     g_free(receipts->failed);
-    g_free(receipts);
+    free(receipts);
     return status;
 }
 

@@ -19,14 +19,14 @@ struct mr_input {
 
 mr_input *mr_input_from_stream(const mr_origin *origin, const mr_stream *stream)
 {
-    mr_input *input = g_new(mr_input, 1);
+    mr_input *input = mr_alloc_apart(sizeof *input);
     *input = (mr_input){.origin = *origin, .stream = *stream, .window = MR_STR("")};
     return input;
 }
 
 mr_input *mr_input_from_bytes(const mr_origin *origin, mr_str bytes)
 {
-    mr_input *input = g_new(mr_input, 1);
+    mr_input *input = mr_alloc_apart(sizeof *input);
     *input = (mr_input){.origin = *origin, .window = bytes.ptr ? bytes : MR_STR(""), .ended = true};
     return input;
 }
@@ -36,7 +36,7 @@ void mr_input_close(mr_input *input)
     if (input->stream.close)
         input->stream.close(input->stream.state);
     g_free(input->buffer);
-    g_free(input);
+    free(input);
 }
 
 mr_str mr_input_window(const mr_input *input)

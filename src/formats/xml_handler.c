@@ -111,13 +111,13 @@ static void free_reader(void *local)
     mr_xml_parser_free(reader->parser);
     mr_xpath_free(reader->xpath);
     mr_buf_free(&reader->id);
-    g_free(reader);
+    free(reader);
 }
 
 static mr_status open_reader(const xml_file *file, void **local, mr_error *err)
 {
     const mr_xml_handler *handler = file->handler;
-    xml_reader *reader = g_new0(xml_reader, 1);
+    xml_reader *reader = mr_alloc_apart(sizeof *reader);
     mr_status status = mr_xml_parser_new(mr_str_from(file->doctype),
                                          (size_t)handler->limits.max_depth, &reader->parser, err);
     if (status == MR_OK && handler->id_xpath.ptr)

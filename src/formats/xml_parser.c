@@ -131,9 +131,9 @@ static mr_status read_declarations(mr_xml_parser *parser, mr_str doctype, mr_err
 
 mr_status mr_xml_parser_new(mr_str doctype, size_t max_depth, mr_xml_parser **made, mr_error *err)
 {
-    mr_xml_parser *parser = g_new0(mr_xml_parser, 1);
+    mr_xml_parser *parser = mr_alloc_apart(sizeof *parser);
     if (doctype.len && read_declarations(parser, doctype, err) != MR_OK) {
-        g_free(parser);
+        free(parser);
         return err->status;
     }
     parser->max_depth = max_depth;
@@ -157,7 +157,7 @@ void mr_xml_parser_free(mr_xml_parser *parser)
     xmlFreeParserCtxt(parser->context);
     xmlFreeDoc(parser->declarations);
     xmlFreeDoc(parser->stand_ins);
-    g_free(parser);
+    free(parser);
 }
 
 mr_status mr_xml_parse(mr_xml_parser *parser, mr_str text, uint64_t first_line,

@@ -59,31 +59,33 @@ static bool is_formula(mr_str text)
     return text.len && starts_formula[(uint8_t)text.ptr[0]] && !is_plain_number(text);
 }
 
-static void write_doubling_quotes(mr_buf *out, mr_str text)
+static inline uint32_t quotes_in(mr_block block)
 {
-    char *to = mr_buf_reserve(out, 2 * text.len + MR_BLOCK_SIZE);
-    for (size_t at = 0; at < text.len;) {
-        mr_block block = mr_block_load(text.ptr + at, text.ptr + text.len);
-        uint32_t quotes = mr_block_equal(block, '"');
-        size_t plain = mr_block_count_before(block, quotes);
-        mr_block_store(to, block);
-        to += plain;
-        at += plain;
-        if (quotes) {
-            to = mempcpy(to, "\"\"", 2);
-            at++;
-        }
-    }
-    out->len = (size_t)(to - out->data);
+    return mr_block_equal(block, '"');
 }
 
-static void write_text(const csv_indexer *csv, mr_buf *out, mr_str text)
+/* Room for the text, were it all quotes, and for what goes around it. */
+static inline char *reserve_for(mr_buf *out, mr_str text)
 {
-    mr_buf_put(out, '"');
+    return mr_buf_reserve(out, 2 * text.len + 4 + MR_BLOCK_SIZE);
+}
+
+static MR_ALWAYS_INLINE char *write_doubling_quotes(char *to, mr_str text)
+{
+    for (const char *p = text.ptr; mr_copy_until(&to, &p, text.ptr + text.len, quotes_in); p++)
+        to = mempcpy(to, "\"\"", 2);
+    return to;
+}
+
+static MR_ALWAYS_INLINE void write_text(const csv_indexer *csv, mr_buf *out, mr_str text)
+{
+    char *to = reserve_for(out, text);
+    *to++ = '"';
     if (is_formula(text) && csv->escape_formulas)
-        mr_buf_put(out, '\'');
-    write_doubling_quotes(out, text);
-    mr_buf_put(out, '"');
+        *to++ = '\'';
+    to = write_doubling_quotes(to, text);
+    *to++ = '"';
+    out->len = (size_t)(to - out->data);
 }
 
 static void write_list(mr_buf *out, const mr_value *list, mr_arena *arena)
@@ -91,9 +93,10 @@ static void write_list(mr_buf *out, const mr_value *list, mr_arena *arena)
     mr_buf_append(out, MR_STR("\"["));
     for (size_t i = 0; i < mr_value_count(list); i++) {
         mr_str text = mr_value_text(mr_value_at(list, i), arena);
-        if (i > 0)
-            mr_buf_append(out, MR_STR(", "));
-        write_doubling_quotes(out, text.ptr ? text : MR_STR("null"));
+        text = text.ptr ? text : MR_STR("null");
+        char *to = reserve_for(out, text);
+        to = write_doubling_quotes(i ? mempcpy(to, ", ", 2) : to, text);
+        out->len = (size_t)(to - out->data);
     }
     mr_buf_append(out, MR_STR("]\""));
 }

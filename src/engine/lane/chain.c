@@ -17,7 +17,7 @@ void mr_instance_init(mr_instance *instance, const mr_stage_plan *plan)
 {
     size_t size = plan->def->component.size;
     *instance = (mr_instance){.plan = plan,
-                              .self = g_memdup2(plan->self, size),
+                              .self = memcpy(mr_alloc_apart(size), plan->self, size),
                               .sampler = {.countdown = 1, .stride = 1}};
 }
 
@@ -39,7 +39,7 @@ void mr_instance_clear(mr_instance *instance, mr_run *run)
         mr_run_abort(run, "Error stopping workers:", &err);
     }
     mr_arena_free(instance->children);
-    g_free(instance->self);
+    free(instance->self);
 }
 
 static void resume_sample(mr_sampler *sampler)

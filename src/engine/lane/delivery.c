@@ -59,7 +59,7 @@ void mr_request_fail(mr_request *request, size_t index, const mr_error *cause)
 
 static mr_request *new_batch(mr_lane *lane, mr_str index)
 {
-    mr_request *batch = g_new0(mr_request, 1);
+    mr_request *batch = mr_alloc_apart(sizeof *batch);
     *batch = (mr_request){.lane = lane, .arena = mr_arena_new(), .link.data = batch};
     if (index.ptr)
         batch->index = mr_arena_copy(batch->arena, index);
@@ -71,7 +71,7 @@ static void free_batch(void *argument)
     mr_request *batch = argument;
     mr_arena_free(batch->arena);
     g_free(batch->operations);
-    g_free(batch);
+    free(batch);
 }
 
 static mr_status add_letter(delivery *d, const mr_item *item, mr_str letter, mr_error *err)

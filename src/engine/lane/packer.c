@@ -115,6 +115,7 @@ static mr_status pack_record(mr_publisher *publisher, mr_source *source, const m
     item->line = record->line;
     item->number = record->number;
     mr_buf_append(&packer->packet->bytes, record->bytes);
+    mr_packet_prefetch(packer->packet, record->bytes.len);
     return end_item(packer);
 }
 
@@ -130,7 +131,7 @@ static mr_status pack_failure(mr_publisher *publisher, const mr_failure *failure
 
 mr_packer *mr_packer_new(mr_lane *lane)
 {
-    mr_packer *packer = g_new0(mr_packer, 1);
+    mr_packer *packer = mr_alloc_apart(sizeof *packer);
     packer->publisher =
         (mr_publisher){lane, mr_arena_new(), packer, pack_document, pack_record, pack_failure};
     packer->lane = lane;
@@ -142,7 +143,7 @@ mr_packer *mr_packer_new(mr_lane *lane)
 void mr_packer_free(mr_packer *packer)
 {
     mr_arena_free(packer->publisher.arena);
-    g_free(packer);
+    free(packer);
 }
 
 mr_publisher *mr_packer_publisher(mr_packer *packer)

@@ -227,7 +227,7 @@ void *mr_worker_thread(void *argument)
 mr_worker *mr_worker_new(mr_segment *segment, size_t index)
 {
     mr_lane *lane = segment->lane;
-    mr_worker *worker = g_new0(mr_worker, 1);
+    mr_worker *worker = mr_alloc_apart(sizeof *worker);
     worker->publisher =
         (mr_publisher){lane, mr_arena_new(), NULL, take_published, decode_record, add_failure};
     worker->lane = lane;
@@ -238,7 +238,7 @@ mr_worker *mr_worker_new(mr_segment *segment, size_t index)
     mr_encoder_init(&worker->encoder, lane->run);
 
     size_t count = segment->end_stage - segment->first_stage;
-    mr_instance *instances = g_new0(mr_instance, count + 1);
+    mr_instance *instances = mr_alloc_apart(count * sizeof *instances);
     worker->chain = (mr_chain){lane->run,       instances,       instances + count,
                                &worker->run_id, finish_document, worker};
     for (size_t i = 0; i < count; i++) {
@@ -259,10 +259,10 @@ void mr_worker_free(mr_worker *worker)
 {
     for (mr_instance *instance = worker->chain.first; instance < worker->chain.end; instance++)
         mr_instance_clear(instance, worker->lane->run);
-    g_free(worker->chain.first);
+    free(worker->chain.first);
     mr_packet_free(worker->part);
     mr_arena_free(worker->publisher.arena);
-    g_free(worker);
+    free(worker);
 }
 
 int64_t mr_worker_busy_since(const mr_worker *worker)
