@@ -19,7 +19,7 @@ target_link_libraries(dependencies INTERFACE PkgConfig::LIBRARIES Threads::Threa
 
 # One library a folder, each linked to the one before, so that a folder cannot call a later one.
 set(below dependencies)
-foreach(layer base document config flow messaging engine formats connectors stages indexers)
+foreach(layer base document config clients flow messaging engine formats connectors stages indexers)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${layer}/*.c src/${layer}/*.cpp)
     add_library(${layer} STATIC ${sources})
     target_link_libraries(${layer} PUBLIC ${below})

@@ -127,17 +127,25 @@ typedef enum {
     MR_ERR_CONFIG,   /* A setting is at fault. */
     MR_ERR_FATAL,    /* The run cannot go on. */
     MR_ERR_STOPPED,  /* The run is ending: return this to the caller without further work. */
+    MR_ERR_SERVICE,  /* A server refused or did not answer. Trying again may help. */
 } mr_status;
+
+#define MR_NO_REPLY (-1)
 
 /* Filled in only when a call does not return MR_OK. */
 typedef struct {
     mr_status status;
+    /* These two are for MR_ERR_SERVICE. */
+    int http_status;     /* MR_NO_REPLY when there is none. */
+    int64_t retry_after; /* The milliseconds that the server asked for, or 0. */
     char message[1024];
 } mr_error;
 
-/* Both return the error's status. The second puts "<text>: " before the message. */
+/* All return the error's status. The last puts "<text>: " before the message. */
 MR_API __attribute__((cold)) mr_status mr_fail(mr_error *err, mr_status status, const char *format,
                                                ...) MR_PRINTF(3, 4);
+MR_API __attribute__((cold)) mr_status mr_fail_service(mr_error *err, int http_status,
+                                                       const char *format, ...) MR_PRINTF(3, 4);
 MR_API __attribute__((cold)) mr_status mr_error_prefix(mr_error *err, const char *format, ...)
     MR_PRINTF(2, 3);
 
@@ -148,6 +156,16 @@ MR_API __attribute__((cold)) mr_status mr_error_prefix(mr_error *err, const char
         if (MR_UNLIKELY(mr_try_status != MR_OK))                                                   \
             return mr_try_status;                                                                  \
     } while (0)
+
+/* A signal to give up, which any thread may test or wait on. NULL is one that never comes. */
+
+typedef struct mr_cancel mr_cancel;
+
+MR_API bool mr_cancel_is_set(const mr_cancel *cancel);
+/* Ends early, with MR_ERR_STOPPED, when the signal comes. */
+MR_API mr_status mr_cancel_sleep(mr_cancel *cancel, int64_t milliseconds, mr_error *err);
+/* Sets `err` to MR_ERR_STOPPED and returns that. */
+MR_API mr_status mr_stopped(mr_error *err);
 
 /* The log: lines go to standard error with the run id and document id of the calling thread. */
 

@@ -47,6 +47,8 @@ MR_API const char *mr_run_id(const mr_run *run);
 MR_API bool mr_run_is_stopping(const mr_run *run);
 /* True once work in hand should be abandoned too: on a timeout or a fatal error. */
 MR_API bool mr_run_is_aborted(const mr_run *run);
+/* The same, for calls that wait. */
+MR_API mr_cancel *mr_run_cancel(mr_run *run);
 /* A preview must leave no trace: write nothing, move nothing. */
 MR_API bool mr_run_is_preview(const mr_run *run);
 /* Ends early, with MR_ERR_STOPPED, when the run is stopping. */

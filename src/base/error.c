@@ -25,6 +25,17 @@ mr_status mr_fail(mr_error *err, mr_status status, const char *format, ...)
     return status;
 }
 
+mr_status mr_fail_service(mr_error *err, int http_status, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *message = g_strdup_vprintf(format, args);
+    va_end(args);
+    err->http_status = http_status;
+    err->retry_after = 0;
+    return mr_fail(err, MR_ERR_SERVICE, "%s", message);
+}
+
 mr_status mr_error_prefix(mr_error *err, const char *format, ...)
 {
     va_list args;

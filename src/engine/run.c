@@ -1,7 +1,6 @@
 /* Making, stopping and asking about a run. */
 #include "engine/run.h"
 
-#include "base/clock.h"
 #include "engine/lane/lane.h"
 
 mr_run *mr_run_new(mr_job *job)
@@ -12,7 +11,8 @@ mr_run *mr_run_new(mr_job *job)
     run->results = g_new0(mr_connector_result, job->connector_count);
     mr_dead_letters_init(&run->dead_letters, job->dead_letter_path, run->id);
     pthread_mutex_init(&run->lock, NULL);
-    mr_cond_init(&run->stopping);
+    mr_cancel_init(&run->aborted);
+    mr_cancel_init(&run->stopping);
     return run;
 }
 
@@ -33,12 +33,17 @@ const char *mr_run_id(const mr_run *run)
 
 bool mr_run_is_aborted(const mr_run *run)
 {
-    return run->aborted;
+    return mr_cancel_is_set(&run->aborted);
+}
+
+mr_cancel *mr_run_cancel(mr_run *run)
+{
+    return &run->aborted;
 }
 
 bool mr_run_is_stopping(const mr_run *run)
 {
-    return run->interrupted || run->aborted || run->has_enough;
+    return mr_cancel_is_set(&run->stopping);
 }
 
 bool mr_run_is_preview(const mr_run *run)
@@ -52,32 +57,26 @@ bool mr_run_writes_to(const mr_run *run, const char *real_path)
            mr_dead_letters_own(&run->dead_letters, real_path);
 }
 
-mr_status mr_stopped(mr_error *err)
-{
-    return mr_fail(err, MR_ERR_STOPPED, "the run is stopping");
-}
-
 mr_status mr_run_sleep(mr_run *run, int64_t milliseconds, mr_error *err)
 {
-    int64_t deadline = mr_after_milliseconds(MAX(milliseconds, 0));
-    pthread_mutex_lock(&run->lock);
-    while (!mr_run_is_stopping(run) && mr_cond_wait_until(&run->stopping, &run->lock, deadline))
-        ;
-    pthread_mutex_unlock(&run->lock);
-    return mr_run_is_stopping(run) ? mr_stopped(err) : MR_OK;
-}
-
-void mr_run_raise(mr_run *run, atomic_bool *flag)
-{
-    pthread_mutex_lock(&run->lock);
-    *flag = true;
-    pthread_cond_broadcast(&run->stopping);
-    pthread_mutex_unlock(&run->lock);
+    return mr_cancel_sleep(&run->stopping, milliseconds, err);
 }
 
 void mr_run_interrupt(mr_run *run)
 {
-    mr_run_raise(run, &run->interrupted);
+    pthread_mutex_lock(&run->lock);
+    run->interrupted = true;
+    mr_cancel_set(&run->stopping, true);
+    pthread_mutex_unlock(&run->lock);
+}
+
+bool mr_run_goes_on(mr_run *run)
+{
+    pthread_mutex_lock(&run->lock);
+    bool has_ended = run->interrupted || mr_run_is_aborted(run);
+    mr_cancel_set(&run->stopping, has_ended);
+    pthread_mutex_unlock(&run->lock);
+    return !has_ended;
 }
 
 void mr_run_set_lane(mr_run *run, mr_lane *lane)
@@ -90,12 +89,12 @@ void mr_run_set_lane(mr_run *run, mr_lane *lane)
 void mr_run_abort(mr_run *run, const char *what, const mr_error *cause)
 {
     pthread_mutex_lock(&run->lock);
-    if (!run->aborted) {
+    if (!mr_run_is_aborted(run)) {
         mr_fail(&run->failure, MR_ERR_FATAL, "%s%s%s", what, cause ? " " : "",
                 cause ? cause->message : "");
         mr_log(MR_LOG_ERROR, "Runner", "%s", run->failure.message);
-        run->aborted = true;
-        pthread_cond_broadcast(&run->stopping);
+        mr_cancel_set(&run->stopping, true);
+        mr_cancel_set(&run->aborted, true);
         if (run->lane)
             mr_lane_abort(run->lane);
     }

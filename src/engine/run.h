@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 
+#include "base/cancel.h"
 #include "engine/dead_letter.h"
 #include "engine/job/job.h"
 
@@ -75,23 +76,20 @@ struct mr_run {
     int64_t nanoseconds;
 
     atomic_bool interrupted;
-    atomic_bool aborted;
-    atomic_bool has_enough; /* A preview has seen enough of the current connector. */
+    mr_cancel aborted;
+    mr_cancel stopping; /* Also when a preview has seen enough of the current connector. */
     pthread_mutex_t lock;
-    pthread_cond_t stopping;
     struct mr_lane *lane; /* The current connector's threads, for an abort to wake. */
     mr_error failure;     /* The first one. */
 };
 
 /* Fails the run, from any thread. `what` is the summary's text; `cause` may be NULL. */
 void mr_run_abort(mr_run *run, const char *what, const mr_error *cause);
+/* After a connector: false if the run has ended, else it is no longer stopping. */
+bool mr_run_goes_on(mr_run *run);
 void mr_run_set_lane(mr_run *run, struct mr_lane *lane);
 /* Aborts the run unless `status` is MR_OK, or only echoes the run's own stop. True for MR_OK. */
 bool mr_run_check(mr_run *run, const char *what, mr_status status, const mr_error *err);
-/* Sets one of the run's flags and ends every mr_run_sleep. */
-void mr_run_raise(mr_run *run, atomic_bool *flag);
-/* Sets `err` to MR_ERR_STOPPED and returns that. */
-mr_status mr_stopped(mr_error *err);
 
 static inline void mr_run_observe(const mr_run *run, mr_step step)
 {

@@ -74,15 +74,14 @@ static void run_connector(mr_run *run, size_t index)
         run_with_pipeline(run, connector, result);
     else if (!mr_run_is_preview(run))
         run_phases(run, connector, NULL);
-    run->has_enough = false;
     result->nanoseconds = mr_now() - started;
-    result->state = mr_run_is_stopping(run) ? MR_CONNECTOR_FAILED : MR_CONNECTOR_COMPLETE;
+    result->state = mr_run_goes_on(run) ? MR_CONNECTOR_COMPLETE : MR_CONNECTOR_FAILED;
 }
 
 static mr_run_result result_of(const mr_run *run)
 {
-    if (run->aborted)
-        return MR_RUN_FAILED;
+    if (mr_run_is_aborted(run))
+        return run->interrupted ? MR_RUN_INTERRUPTED : MR_RUN_FAILED;
     bool had_failures = false;
     for (size_t i = 0; i < run->job->connector_count; i++) {
         if (run->results[i].state != MR_CONNECTOR_COMPLETE)

@@ -23,7 +23,7 @@ static void write_headline(const mr_run *run, mr_buf *out)
         status = "Failure.";
     if (failed)
         docs = "Some docs failed.";
-    else if (run->aborted &&
+    else if (mr_run_is_aborted(run) &&
              (succeeded || run->results[complete - (complete == connectors)].unsettled))
         docs = "The run stopped early.";
     mr_buf_printf(out, "\nRUN SUMMARY: %s %zu/%zu connectors complete. %s\n\n", status, complete,
@@ -43,8 +43,8 @@ static void write_counts(const mr_connector_result *result, mr_buf *out)
 static void write_error(const mr_run *run, mr_buf *out)
 {
     mr_buf_append(out, MR_STR(" ERROR. "));
-    mr_append_printable(out,
-                        run->aborted ? mr_str_from(run->failure.message) : MR_STR("Interrupted."));
+    mr_append_printable(out, mr_run_is_aborted(run) ? mr_str_from(run->failure.message)
+                                                    : MR_STR("Interrupted."));
     if (out->data[out->len - 1] != '.')
         mr_buf_put(out, '.');
 }

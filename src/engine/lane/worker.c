@@ -127,7 +127,7 @@ static MR_NOINLINE bool admit_to_preview(mr_worker *worker, mr_doc *doc)
     if (admitted >= run->observer.preview_documents)
         return false;
     if (admitted + 1 == run->observer.preview_documents)
-        mr_run_raise(run, &run->has_enough);
+        mr_cancel_set(&run->stopping, true);
     mr_run_observe(run, (mr_step){MR_STEP_PUBLISHED, .doc = doc});
     return true;
 }

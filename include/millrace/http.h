@@ -1,0 +1,87 @@
+/* The HTTP client: pooled connections, TLS, authentication, signing, compression and backoff. */
+#ifndef MILLRACE_HTTP_H
+#define MILLRACE_HTTP_H
+
+#include "millrace/options.h"
+
+/* What mr_http_options binds. A component may set or change members before mr_setup_http. */
+typedef struct {
+    mr_str user_name;
+    mr_str password;
+    mr_str bearer_token;
+    mr_str ca_certificate;
+    mr_str client_certificate;
+    mr_str client_key;
+    mr_str client_key_password;
+    bool accept_invalid_certificate;
+    bool use_compression;
+    int64_t connect_timeout;
+    int64_t request_timeout;
+} mr_http_settings;
+
+/* For an MR_OPT_GROUP row. */
+MR_API extern const mr_option mr_http_options[];
+
+/* A client for one service. Any number of threads may send through it at once. */
+typedef struct mr_http mr_http;
+
+/*
+ * From `prepare`: checks the settings and the URL, which is the value of `key`, and connects to
+ * nothing. Credentials in the URL are taken out and used for basic authentication. `service` names
+ * the server in messages. The client lasts as long as the job; it is NULL if an error was reported.
+ */
+MR_API mr_http *mr_setup_http(mr_setup *setup, const char *key, const char *service, mr_str url,
+                              const mr_http_settings *settings);
+/* From `prepare`: a header for every request. The value of a secret one never shows in a message.
+ */
+MR_API void mr_http_add_header(mr_http *http, mr_setup *setup, const char *name, mr_str value,
+                               bool is_secret);
+/* The URL without credentials or a final slash. */
+MR_API const char *mr_http_url(const mr_http *http);
+
+typedef struct {
+    const char *method;
+    const char *path; /* Follows the base URL: "" or "/...", with any query, already escaped. */
+    const char *base; /* Optional: another server of the same service, in place of the client's. */
+    const char *content_type; /* By default, application/json when there is a body. */
+    mr_str body;
+    mr_cancel *cancel;
+} mr_http_call;
+
+typedef struct {
+    int status;
+    mr_str body;
+} mr_http_reply;
+
+/*
+ * Makes one attempt. The reply is put in `arena`. Anything but a 2xx reply is MR_ERR_SERVICE, with
+ * the start of the body in its message and `reply` filled in. What no retry can cure, such as an
+ * untrusted certificate, is MR_ERR_FATAL. Redirects are not followed.
+ */
+MR_API mr_status mr_http_send(mr_http *http, const mr_http_call *call, mr_arena *arena,
+                              mr_http_reply *reply, mr_error *err);
+/* The same, for a reply of JSON; one that is not is MR_ERR_SERVICE with MR_NO_REPLY. `*json` is
+   also set for an error reply that is JSON, and is otherwise NULL. */
+MR_API mr_status mr_http_send_json(mr_http *http, const mr_http_call *call, mr_arena *arena,
+                                   const mr_value **json, mr_error *err);
+/* Text as one segment of a path, or one name or value of a query. */
+MR_API const char *mr_url_escape(mr_arena *arena, mr_str text);
+
+/* Waiting between attempts. Times are milliseconds. */
+typedef struct {
+    int64_t first_wait;
+    int64_t longest_wait;
+    double jitter; /* Each wait is multiplied by a random factor within 1 ± this. */
+} mr_backoff;
+
+/* The wait before retry number `retry`, from 1: 1.5 times the last, and at least what `cause` asks.
+ */
+MR_API int64_t mr_backoff_wait(const mr_backoff *backoff, int64_t retry, const mr_error *cause);
+/* No reply, 408, 429, 502, 503 or 504. */
+MR_API bool mr_http_status_is_transient(int http_status);
+/* For calls outside an indexer's `send`, which the engine retries: calls `attempt` until it gives
+   anything but a transient MR_ERR_SERVICE, or `patience` milliseconds have passed. */
+MR_API mr_status mr_retry(mr_status (*attempt)(void *data, mr_error *err), void *data,
+                          int64_t patience, mr_cancel *cancel, mr_error *err);
+
+#endif
