@@ -1,0 +1,16 @@
+"""Each server starts when a test first needs it, and stops at the end of the session."""
+
+import pytest
+import servers
+from harness import Millrace
+
+
+@pytest.fixture
+def millrace(tmp_path):
+    return Millrace(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def opensearch():
+    with servers.OpenSearch() as server:
+        yield server
