@@ -4,7 +4,8 @@
 
 #include "millrace/options.h"
 
-/* What mr_http_options binds. A component may set or change members before mr_setup_http. */
+/* What mr_http_options binds. A component may set or change members before mr_setup_http; a limit
+   that is zero takes its default. */
 typedef struct {
     mr_str user_name;
     mr_str password;
@@ -17,6 +18,8 @@ typedef struct {
     bool use_compression;
     int64_t connect_timeout;
     int64_t request_timeout;
+    int64_t max_reply_size;
+    mr_str proxy; /* Absent: as the environment says. Empty: none. */
 } mr_http_settings;
 
 /* For an MR_OPT_GROUP row. */
@@ -32,12 +35,16 @@ typedef struct mr_http mr_http;
  */
 MR_API mr_http *mr_setup_http(mr_setup *setup, const char *key, const char *service, mr_str url,
                               const mr_http_settings *settings);
-/* From `prepare`: a header for every request. The value of a secret one never shows in a message.
- */
+/* From `prepare`: a header for every request. A secret one's value never shows in a message. */
 MR_API void mr_http_add_header(mr_http *http, mr_setup *setup, const char *name, mr_str value,
                                bool is_secret);
 /* The URL without credentials or a final slash. */
 MR_API const char *mr_http_url(const mr_http *http);
+/* Keeps one more secret out of the client's messages. */
+MR_API void mr_http_hide(mr_http *http, mr_str secret);
+/* Text from a reply, fit for a message: one short line, without the client's secrets. Replies
+   themselves are not changed, so whatever a component quotes from one goes through this. */
+MR_API const char *mr_http_quote(mr_http *http, mr_arena *arena, mr_str text);
 
 typedef struct {
     const char *method;
@@ -46,11 +53,14 @@ typedef struct {
     const char *content_type; /* By default, application/json when there is a body. */
     mr_str body;
     mr_cancel *cancel;
+    mr_str_map headers; /* Optional: for this call alone. */
+    int64_t timeout;    /* Optional: milliseconds, if fewer than the client's requestTimeout. */
 } mr_http_call;
 
 typedef struct {
     int status;
     mr_str body;
+    bool was_resent; /* A reused connection closed without a reply, so it went out on a new one. */
 } mr_http_reply;
 
 /*
@@ -64,6 +74,9 @@ MR_API mr_status mr_http_send(mr_http *http, const mr_http_call *call, mr_arena 
    also set for an error reply that is JSON, and is otherwise NULL. */
 MR_API mr_status mr_http_send_json(mr_http *http, const mr_http_call *call, mr_arena *arena,
                                    const mr_value **json, mr_error *err);
+/* What mr_http_send_json does with the `status` and `reply` of mr_http_send. */
+MR_API mr_status mr_http_read_json(mr_http *http, mr_status status, const mr_http_reply *reply,
+                                   mr_arena *arena, const mr_value **json, mr_error *err);
 /* Text as one segment of a path, or one name or value of a query. */
 MR_API const char *mr_url_escape(mr_arena *arena, mr_str text);
 
