@@ -51,6 +51,8 @@ MR_API bool mr_run_is_aborted(const mr_run *run);
 MR_API mr_cancel *mr_run_cancel(mr_run *run);
 /* A preview must leave no trace: write nothing, move nothing. */
 MR_API bool mr_run_is_preview(const mr_run *run);
+/* A replay adds to what an earlier run wrote. */
+MR_API bool mr_run_is_replay(const mr_run *run);
 /* Ends early, with MR_ERR_STOPPED, when the run is stopping. */
 MR_API mr_status mr_run_sleep(mr_run *run, int64_t milliseconds, mr_error *err);
 /* Whether the run writes to this absolute path, given without symbolic links. */

@@ -27,6 +27,7 @@ typedef struct {
 
 /* Each returns the exit status. The config's path is the first operand. */
 int mr_command_run(const mr_invocation *invocation);
+int mr_command_replay(const mr_invocation *invocation);
 int mr_command_validate(const mr_invocation *invocation);
 int mr_command_render(const mr_invocation *invocation);
 int mr_command_preview(const mr_invocation *invocation);

@@ -58,6 +58,7 @@ int mr_command_render(const mr_invocation *invocation)
     mr_job *job = mr_load_job(invocation);
     int status = job->root || mr_report_problems(job) ? MR_EXIT_OK : MR_EXIT_FAILED;
     if (job->root) {
+        mr_log_print((mr_str){mr_job_problems(job).ptr, job->load_problems_len});
         mr_buf out = {0};
         mr_config_render(&out, job->root, invocation->show_secrets ? NULL : job->workspace.secrets);
         mr_print(&out);

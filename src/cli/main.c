@@ -22,6 +22,7 @@ static const char usage[] =
     "                         unless given --show-secrets\n"
     "  preview CONFIG         Show the first documents stage by stage, changing nothing\n"
     "                         (--limit N, default 3)\n"
+    "  replay CONFIG FILE     Send a dead-letter file again\n"
     "  search DATABASE QUERY  Query the embedded index (--limit N, default 10; --json)\n"
     "  list                   List connectors, file handlers, stages and indexers\n"
     "  describe NAME          Show a component's options, or with 'config' the other keys\n"
@@ -49,6 +50,7 @@ static const command commands[] = {
     {"validate", mr_command_validate, "CONFIG", 1, 1, {"-D"}},
     {"render", mr_command_render, "CONFIG", 1, 1, {"-D", "--show-secrets"}},
     {"preview", mr_command_preview, "CONFIG", 1, 1, {"-D", "--limit"}},
+    {"replay", mr_command_replay, "CONFIG FILE", 2, 2, {"-D"}},
     {"search", mr_command_search, "DATABASE QUERY", 2, G_MAXUINT, {"--limit", "--json"}},
     {"list", mr_command_list, "no arguments", 0, 0},
     {"describe", mr_command_describe, "NAME", 0, 1, {"--markdown"}},
@@ -82,7 +84,7 @@ static int take_value(mr_invocation *invocation, const char *option, const char 
         if (!g_ascii_string_to_signed(value, 10, 1, INT64_MAX, &invocation->limit, NULL))
             return bad_usage("--limit takes a positive number, not", value);
     } else if (g_str_has_prefix(value, CONFIG_FILE_PROPERTY)) {
-        g_ptr_array_add(invocation->operands, (char *)value + strlen(CONFIG_FILE_PROPERTY));
+        g_ptr_array_insert(invocation->operands, 0, (char *)value + strlen(CONFIG_FILE_PROPERTY));
     } else if (strchr(value, '=')) {
         mr_str override = mr_str_from(value);
         g_array_append_val(invocation->overrides, override);

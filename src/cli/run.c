@@ -1,11 +1,11 @@
-/* `run`, with its progress line. */
+/* `run` and `replay`, with their progress line. */
 #include <math.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "base/log.h"
 #include "cli/cli.h"
-#include "engine/run.h"
+#include "engine/replay.h"
 
 static void append_count(mr_buf *line, uint64_t count)
 {
@@ -80,17 +80,16 @@ static int check_mode(const char *mode)
                        "unknown mode '%s'; it is local, external, distributed or hybrid", mode);
 }
 
-int mr_command_run(const mr_invocation *invocation)
+/* Frees the job. */
+static int run_and_summarise(mr_job *job)
 {
-    int status = check_mode(invocation->mode);
-    if (status != MR_EXIT_OK)
-        return status;
-    mr_job *job = mr_load_job(invocation);
-    mr_report_problems(job);
     mr_run *run = mr_run_new(job);
     if (can_show_progress(job))
         run->observer.progress = show_progress;
-    status = mr_execute(run);
+    int status = mr_execute(run);
+    mr_error err;
+    if (job->is_replay && mr_replay_finish(run, &err) != MR_OK)
+        status = mr_complain(MR_EXIT_FAILED, "%s", err.message);
 
     mr_buf summary = {0};
     mr_run_write_summary(run, &summary);
@@ -102,4 +101,25 @@ int mr_command_run(const mr_invocation *invocation)
     mr_run_free(run);
     mr_job_free(job);
     return status;
+}
+
+int mr_command_run(const mr_invocation *invocation)
+{
+    int status = check_mode(invocation->mode);
+    if (status != MR_EXIT_OK)
+        return status;
+    mr_job *job = mr_load_job(invocation);
+    mr_report_problems(job);
+    return run_and_summarise(job);
+}
+
+int mr_command_replay(const mr_invocation *invocation)
+{
+    mr_job *job = mr_load_job(invocation);
+    mr_error err;
+    if (!mr_report_problems(job) ||
+        mr_replay_plan(job, invocation->operands->pdata[1], &err) == MR_OK)
+        return run_and_summarise(job);
+    mr_job_free(job);
+    return mr_complain(MR_EXIT_FAILED, "%s", err.message);
 }

@@ -33,16 +33,18 @@ mr_doc *mr_doc_clone(mr_arena *arena, const mr_doc *doc)
     mr_doc *clone = allocate(arena);
     clone->id = doc->id;
     clone->marks = doc->marks;
+    clone->first_stage = doc->first_stage;
     mr_table_clone(&clone->table, arena, &doc->table);
     return clone;
 }
 
-mr_doc mr_doc_snapshot(const mr_doc *doc)
+const mr_doc *mr_doc_snapshot(const mr_doc *doc)
 {
     size_t size = doc->table.count * sizeof(mr_field);
-    mr_doc snapshot = *doc;
-    snapshot.table.fields = memcpy(mr_arena_alloc(doc->arena, size), doc->table.fields, size);
-    snapshot.table.slots = NULL;
+    mr_doc *snapshot = mr_arena_alloc(doc->arena, sizeof *snapshot + size);
+    *snapshot = *doc;
+    snapshot->table.fields = memcpy(snapshot + 1, doc->table.fields, size);
+    snapshot->table.slots = NULL;
     return snapshot;
 }
 
@@ -51,6 +53,7 @@ mr_doc *mr_doc_copy(mr_arena *arena, const mr_doc *doc)
     mr_doc *copy = allocate(arena);
     copy->id = mr_arena_copy(arena, doc->id);
     copy->marks = doc->marks;
+    copy->first_stage = doc->first_stage;
     mr_table_init(&copy->table, arena, doc->table.count + 1);
     for (uint32_t i = 0; i < doc->table.count; i++) {
         const mr_field *from = &doc->table.fields[i];

@@ -23,7 +23,8 @@ struct mr_doc {
     mr_arena *arena;
     mr_str id;
     unsigned marks;
-    void *stage; /* The engine's: the stage at work on it, for mr_emit. */
+    uint32_t first_stage; /* The engine's: a replayed document has been through those before. */
+    void *stage;          /* The engine's: the stage at work on it, for mr_emit. */
 };
 
 /* The mark that a field of this name stands for, or 0. */
@@ -43,7 +44,7 @@ mr_doc *mr_doc_blank(mr_arena *arena);
 /* A copy that shares its values, which is safe since they never change. */
 mr_doc *mr_doc_clone(mr_arena *arena, const mr_doc *doc);
 /* The fields as they are now, at the least cost: good only for writing out and mr_doc_copy. */
-mr_doc mr_doc_snapshot(const mr_doc *doc);
+const mr_doc *mr_doc_snapshot(const mr_doc *doc);
 const mr_value *mr_doc_decode(mr_doc *doc, mr_field *field);
 /* Set and remove, reserved fields included. */
 void mr_doc_put(mr_doc *doc, mr_str name, const mr_value *value);

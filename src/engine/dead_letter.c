@@ -7,10 +7,6 @@
 #include "millrace/json.h"
 #include "millrace/text.h"
 
-enum {
-    FORMAT_VERSION = 1
-};
-
 static void write_text(mr_buf *out, const char *key, mr_str text)
 {
     if (!text.ptr)
@@ -47,7 +43,12 @@ static void write_record(mr_buf *out, mr_str record)
 
 void mr_failure_write_letter(mr_buf *out, mr_str connector, const mr_failure *failure)
 {
-    mr_buf_printf(out, "{\"version\":%d,\"phase\":\"%s\"", FORMAT_VERSION, failure->phase);
+    if (failure->letter.ptr) {
+        mr_buf_append(out, failure->letter);
+        mr_buf_put(out, '\n');
+        return;
+    }
+    mr_buf_printf(out, "{\"version\":%d,\"phase\":\"%s\"", MR_DEAD_LETTER_VERSION, failure->phase);
     write_text(out, "connector", connector);
     write_text(out, "source", mr_str_from(failure->source));
     if (failure->line)

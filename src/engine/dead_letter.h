@@ -7,6 +7,8 @@
 
 #include "flow/packet.h"
 
+#define MR_DEAD_LETTER_VERSION 1
+
 /* Members that do not apply are zero. */
 typedef struct {
     const char *phase; /* "source", "pipeline" or "indexer" */
@@ -17,7 +19,8 @@ typedef struct {
     mr_str id;
     const mr_route *route;
     const char *cause;
-    /* At most one of these three. */
+    /* At most one of these four. */
+    mr_str letter; /* An earlier one, to be written again as it is. */
     mr_str record;
     const mr_doc *doc;
     mr_str json;

@@ -10,6 +10,7 @@ mr_run *mr_run_new(mr_job *job)
     run->id = g_uuid_string_random();
     run->results = g_new0(mr_connector_result, job->connector_count);
     mr_dead_letters_init(&run->dead_letters, job->dead_letter_path, run->id);
+    mr_causes_init(&run->causes);
     pthread_mutex_init(&run->lock, NULL);
     mr_cancel_init(&run->aborted);
     mr_cancel_init(&run->stopping);
@@ -21,6 +22,7 @@ void mr_run_free(mr_run *run)
     if (run->job->has_stuck_threads)
         return;
     mr_dead_letters_clear(&run->dead_letters);
+    mr_causes_clear(&run->causes);
     g_free(run->results);
     g_free(run->id);
     g_free(run);
@@ -44,6 +46,11 @@ mr_cancel *mr_run_cancel(mr_run *run)
 bool mr_run_is_stopping(const mr_run *run)
 {
     return mr_cancel_is_set(&run->stopping);
+}
+
+bool mr_run_is_replay(const mr_run *run)
+{
+    return run->job->is_replay;
 }
 
 bool mr_run_is_preview(const mr_run *run)

@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 
 #include "base/cancel.h"
-#include "engine/dead_letter.h"
+#include "engine/causes.h"
 #include "engine/job/job.h"
 
 /* Documents, children included. */
@@ -72,6 +72,7 @@ struct mr_run {
     mr_observer observer;
     mr_connector_result *results;
     mr_dead_letters dead_letters;
+    mr_causes causes;
     bool indexer_is_open;
     int64_t nanoseconds;
 

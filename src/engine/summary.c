@@ -73,7 +73,9 @@ void mr_run_write_summary(const mr_run *run, mr_buf *out)
     write_headline(run, out);
     for (size_t i = 0; i < run->job->connector_count && !mr_job_error_count(run->job); i++)
         write_connector(run, i, out);
-    if (run->dead_letters.was_used)
+    if (run->dead_letters.was_used) {
+        mr_causes_write(&run->causes, out);
         mr_buf_printf(out, "Failed documents are in %s\n", run->dead_letters.path);
+    }
     mr_buf_printf(out, "Run took %.2f secs.\n", mr_seconds(run->nanoseconds));
 }

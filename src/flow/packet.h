@@ -25,7 +25,10 @@ typedef enum {
 /* What an operation has beyond an id, when it is more than a write to the default index. */
 typedef struct {
     mr_operation_kind kind;
+    mr_version_type version_type;
+    int64_t version;
     mr_str index;
+    mr_str routing;
     mr_str field;
     mr_str value;
 } mr_route;

@@ -7,6 +7,7 @@
 
 #include <glib.h>
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "millrace/publisher.h"
 
@@ -16,9 +17,9 @@ typedef struct mr_receipts {
     bool flush;  /* The publisher waits, so nobody should hold anything back. */
     bool urgent; /* Someone waits to hear that these have settled. */
     GArray *checkpoints;
-    /* The indexer's, until they settle. */
-    uint32_t holds; /* One for each unsent operation, and one until the packet's end mark. */
-    bool *failed;   /* For each record; NULL while none has. */
+    /* Delivery's, until they settle. */
+    atomic_uint holds; /* Those of unsettled operations, and one until the packet's end mark. */
+    bool *failed;      /* For each record; NULL while none has. */
     /* The bag's. */
     bool settled;
     struct mr_receipts *next_issued;

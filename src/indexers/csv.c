@@ -129,7 +129,7 @@ static mr_status open_file(void *self, mr_run *run, mr_error *err)
         write_text(csv, &header, csv->columns.items[i]);
         end_cell(csv, &header, i);
     }
-    mr_status status = mr_output_file_open(&csv->file, mr_buf_str(&header), err);
+    mr_status status = mr_output_file_open(&csv->file, run, mr_buf_str(&header), err);
     mr_buf_free(&header);
     return status;
 }

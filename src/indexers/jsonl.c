@@ -4,7 +4,7 @@
 
 static mr_status open_file(void *self, mr_run *run, mr_error *err)
 {
-    return mr_output_file_open(self, MR_STR(""), err);
+    return mr_output_file_open(self, run, MR_STR(""), err);
 }
 
 static mr_status encode(const void *self, mr_operation *operation, mr_doc *doc, mr_buf *out,

@@ -22,7 +22,8 @@ const mr_indexer_def mr_indexer_nop = {
             .summary = "Serialise each document and discard it: for trying and timing pipelines.",
             .example = "",
         },
-    .abilities = MR_CAN_ROUTE_INDEX | MR_CAN_DELETE | MR_CAN_DELETE_BY_FIELD | MR_CAN_NEST,
+    .abilities = MR_CAN_ROUTE_INDEX | MR_CAN_DELETE | MR_CAN_DELETE_BY_FIELD | MR_CAN_NEST |
+                 MR_CAN_ROUTE_SHARD | MR_CAN_VERSION | MR_CAN_CREATE_INDEX,
     .encode = encode,
     .send = send_request,
 };

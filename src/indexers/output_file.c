@@ -21,7 +21,7 @@ const mr_option mr_output_file_options[] = {
     {.name = "append",
      .type = MR_OPT_BOOL,
      .default_value = "false",
-     .help = "Add to the file. Otherwise it is emptied at the start of a run.",
+     .help = "Add to the file. Otherwise it is emptied at the start of a run, but not of a replay.",
      .offset = offsetof(mr_output_file, append)},
     {0},
 };
@@ -70,8 +70,9 @@ static bool write_bytes(mr_output_file *file, mr_str bytes)
     return bytes.len == 0 || fwrite_unlocked(bytes.ptr, bytes.len, 1, file->stream) == 1;
 }
 
-mr_status mr_output_file_open(mr_output_file *file, mr_str header, mr_error *err)
+mr_status mr_output_file_open(mr_output_file *file, const mr_run *run, mr_str header, mr_error *err)
 {
+    file->append |= mr_run_is_replay(run);
     if (!(file->stream = open_stream(file)))
         return cannot_write(file, err);
     file->buffer = g_malloc(BUFFER_BYTES);

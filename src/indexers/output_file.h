@@ -18,7 +18,8 @@ extern const mr_option mr_output_file_options[];
 
 void mr_output_file_prepare(void *file, mr_setup *setup);
 /* `header` is written unless the file already has content. */
-mr_status mr_output_file_open(mr_output_file *file, mr_str header, mr_error *err);
+mr_status mr_output_file_open(mr_output_file *file, const mr_run *run, mr_str header,
+                              mr_error *err);
 mr_status mr_output_file_send(void *file, mr_request *request, mr_error *err);
 mr_status mr_output_file_close(void *file, mr_error *err);
 

@@ -1,103 +1,45 @@
 /* Planning the indexer. */
 #include "document/document.h"
 #include "engine/job/job.h"
-
-#define EMBEDDED_INDEXER "SQLite"
+#include "millrace/json.h"
 
 enum {
-    DEFAULT_BATCH_SIZE = 100
-};
-
-const mr_option mr_common_indexer_options[] = {
-    {.name = "type",
-     .type = MR_OPT_STRING,
-     .help = "The backend; by default " EMBEDDED_INDEXER ".",
-     .offset = offsetof(mr_indexer_plan, type)},
-    {.name = "class",
-     .type = MR_OPT_STRING,
-     .help = "The backend, by Lucille's class name. It wins over type.",
-     .offset = offsetof(mr_indexer_plan, class_name)},
-    {.name = "batchSize",
-     .type = MR_OPT_INT,
-     .min = "1",
-     .help = "The most documents in a batch. By default 100 (SQLite: 10000), or no limit if only "
-             "batchByteSize is set.",
-     .offset = offsetof(mr_indexer_plan, batch_size)},
-    {.name = "batchByteSize",
-     .type = MR_OPT_SIZE,
-     .default_value = "8MiB",
-     .min = "1",
-     .help = "The most encoded bytes in a batch. A larger document travels alone.",
-     .offset = offsetof(mr_indexer_plan, batch_bytes)},
-    {.name = "batchTimeout",
-     .type = MR_OPT_DURATION,
-     .default_value = "100",
-     .min = "0",
-     .help = "The longest that a batch waits after its first document.",
-     .offset = offsetof(mr_indexer_plan, batch_timeout)},
-    {.name = "sendEnabled",
-     .type = MR_OPT_BOOL,
-     .default_value = "true",
-     .help = "With false, nothing is opened or sent, and every document counts as indexed.",
-     .offset = offsetof(mr_indexer_plan, send_enabled)},
-    {.name = "idOverrideField",
-     .type = MR_OPT_FIELD,
-     .help = "A field whose value is sent as the document's id.",
-     .offset = offsetof(mr_indexer_plan, id_override_field)},
-    {.name = "indexOverrideField",
-     .type = MR_OPT_FIELD,
-     .help = "A field that names the document's index. Each index is batched apart.",
-     .offset = offsetof(mr_indexer_plan, index_override_field)},
-    {.name = "whitelist",
-     .type = MR_OPT_STRING_LIST,
-     .help = "The only fields to send, of attached children too.",
-     .offset = offsetof(mr_indexer_plan, filter.whitelist)},
-    {.name = "blacklist",
-     .type = MR_OPT_STRING_LIST,
-     .help = "Fields not to send.",
-     .offset = offsetof(mr_indexer_plan, filter.blacklist)},
-    {.name = "includeRunId",
-     .type = MR_OPT_BOOL,
-     .default_value = "false",
-     .help = "Send the run_id field. It is also sent when the whitelist or a CSV column names it.",
-     .offset = offsetof(mr_indexer_plan, include_run_id)},
-    {.name = "childDocumentsField",
-     .type = MR_OPT_FIELD,
-     .default_value = "children",
-     .help = "The field under which attached children are sent.",
-     .offset = offsetof(mr_indexer_plan, children_field)},
-    {.name = "deletionMarkerField",
-     .type = MR_OPT_FIELD,
-     .help = "A document is a deletion when this field has deletionMarkerFieldValue.",
-     .offset = offsetof(mr_indexer_plan, deletion_marker_field)},
-    {.name = "deletionMarkerFieldValue",
-     .type = MR_OPT_STRING,
-     .help = "The value that marks a deletion.",
-     .offset = offsetof(mr_indexer_plan, deletion_marker_value)},
-    {.name = "deleteByFieldField",
-     .type = MR_OPT_FIELD,
-     .help = "In a deletion, the field that names the indexed field to match. Without it, the "
-             "deletion is by id.",
-     .offset = offsetof(mr_indexer_plan, delete_by_field_field)},
-    {.name = "deleteByFieldValue",
-     .type = MR_OPT_FIELD,
-     .help = "In a deletion, the field that holds the value to match.",
-     .offset = offsetof(mr_indexer_plan, delete_by_value_field)},
-    {.name = "pipeline",
-     .type = MR_OPT_STRING,
-     .help = "For Lucille's standalone indexers. A local run does not use it.",
-     .offset = offsetof(mr_indexer_plan, pipeline_name)},
-    {.name = "logRate",
-     .type = MR_OPT_NUMBER,
-     .help = "Accepted, as in Lucille, and not used.",
-     .offset = offsetof(mr_indexer_plan, log_rate)},
-    {0},
+    DEFAULT_BATCH_SIZE = 100,
+    MOST_DEFINITION_DEPTH = 200,
 };
 
 void mr_setup_keep_run_id(mr_setup *setup)
 {
     const mr_setup_scope *scope = setup->engine;
     scope->job->indexer.include_run_id = true;
+}
+
+void mr_setup_backend(mr_setup *setup, const mr_backend_facts *facts)
+{
+    const mr_setup_scope *scope = setup->engine;
+    mr_indexer_plan *indexer = &scope->job->indexer;
+    indexer->facts = *facts;
+    if (facts->children_field.ptr)
+        indexer->children_field = facts->children_field;
+    if (facts->max_operations)
+        indexer->batch_size = MIN(indexer->batch_size, (int64_t)facts->max_operations);
+    if (facts->max_request_bytes)
+        indexer->batch_bytes = MIN(indexer->batch_bytes, (int64_t)facts->max_request_bytes);
+}
+
+const mr_value *mr_setup_index_definition(const mr_setup *setup)
+{
+    const mr_setup_scope *scope = setup->engine;
+    return scope->job->indexer.definition;
+}
+
+bool mr_indexer_retries(const mr_indexer_plan *plan, int http_status)
+{
+    for (size_t i = 0; i < mr_value_count(plan->retryable_codes); i++) {
+        if (mr_value_as_int(mr_value_at(plan->retryable_codes, i)) == http_status)
+            return true;
+    }
+    return !plan->retryable_codes && mr_http_status_is_transient(http_status);
 }
 
 /* With no backend named, the block of another one shows that the embedded index is not meant. */
@@ -114,18 +56,16 @@ static const mr_component *embedded_backend(mr_job *job, mr_setup *setup)
 {
     const mr_component *embedded = NULL;
     mr_error err;
-    if (mr_registry_find(job->registry, MR_INDEXER, MR_STR(EMBEDDED_INDEXER), &embedded, &err) !=
+    if (mr_registry_find(job->registry, MR_INDEXER, MR_STR(MR_EMBEDDED_INDEXER), &embedded, &err) !=
         MR_OK)
         mr_setup_error(setup, NULL, "%s", err.message);
     for (size_t i = 0; i < mr_registry_count(job->registry); i++) {
         const mr_component *other = mr_registry_at(job->registry, i);
-        if (other->abi.kind == MR_INDEXER && other != embedded)
-            refuse_stray_block(job, setup, ((const mr_indexer_def *)other)->block);
+        if (other->abi.kind != MR_INDEXER || other == embedded)
+            continue;
+        refuse_stray_block(job, setup, ((const mr_indexer_def *)other)->block);
+        refuse_stray_block(job, setup, ((const mr_indexer_def *)other)->block_alias);
     }
-    static const char *const lucille_blocks[] = {"opensearch", "elasticsearch", "elastic",
-                                                 "solr",       "pinecone",      "weaviate"};
-    for (size_t i = 0; i < MR_COUNT(lucille_blocks); i++)
-        refuse_stray_block(job, setup, lucille_blocks[i]);
     return embedded;
 }
 
@@ -152,6 +92,57 @@ static void require_ability(mr_setup *setup, const mr_indexer_def *def, unsigned
         mr_setup_error(setup, key, "the %s indexer cannot honour '%s'", def->component.name, key);
 }
 
+static void plan_retries(mr_indexer_plan *indexer, mr_setup *setup)
+{
+    if (!mr_setup_has(setup, "maxRetries"))
+        indexer->max_retries = -1;
+    for (size_t i = 0; i < mr_value_count(indexer->retryable_codes); i++) {
+        int64_t code = mr_value_as_int(mr_value_at(indexer->retryable_codes, i));
+        if (code != MR_NO_REPLY && (code < 300 || code > 599))
+            mr_setup_error(
+                setup, "retryableStatusCodes",
+                "item %zu of 'retryableStatusCodes' must be -1, or a status from 300 to 599",
+                i + 1);
+    }
+}
+
+static void plan_versions(mr_indexer_plan *indexer, mr_setup *setup)
+{
+    indexer->version_type = MIN(indexer->version_choice, MR_VERSION_EXTERNAL_GTE);
+    if (indexer->version_field.ptr && !mr_setup_has(setup, "versionType"))
+        mr_setup_error(setup, "versionField", "'versionField' needs 'versionType'");
+    if (indexer->version_type != MR_VERSION_INTERNAL && !indexer->version_field.ptr)
+        mr_setup_warn(setup, "versionType", "without 'versionField', no version is sent");
+}
+
+static void read_definition(mr_indexer_plan *indexer, mr_setup *setup)
+{
+    mr_str text;
+    if (!indexer->definition_path.ptr ||
+        !mr_setup_read_text(setup, "createIndex", indexer->definition_path, &text))
+        return;
+    mr_json_scan scan = {.max_depth = MOST_DEFINITION_DEPTH};
+    const mr_value *definition;
+    mr_error err;
+    if (mr_json_parse(mr_setup_arena(setup), text, &scan, &definition, &err) != MR_OK)
+        mr_setup_error(setup, "createIndex", "%s: %s", indexer->definition_path.ptr, err.message);
+    else if (mr_value_kind(definition) != MR_OBJECT || scan.offset < text.len)
+        mr_setup_error(setup, "createIndex", "%s must hold one JSON object",
+                       indexer->definition_path.ptr);
+    else
+        indexer->definition = definition;
+}
+
+static const mr_config *find_block(mr_job *job, const mr_indexer_def *def)
+{
+    const mr_config *block = def->block ? mr_config_get(job->root, def->block) : NULL;
+    if (block || !def->block_alias || !(block = mr_config_get(job->root, def->block_alias)))
+        return block;
+    mr_problems_warn(&job->workspace.problems, mr_config_place(block),
+                     "'%s' is an old spelling of '%s'", def->block_alias, def->block);
+    return block;
+}
+
 static void plan_backend(mr_job *job, mr_setup *common)
 {
     mr_indexer_plan *indexer = &job->indexer;
@@ -159,14 +150,16 @@ static void plan_backend(mr_job *job, mr_setup *common)
     require_ability(common, def, MR_CAN_ROUTE_INDEX, "indexOverrideField");
     require_ability(common, def, MR_CAN_DELETE, "deletionMarkerField");
     require_ability(common, def, MR_CAN_DELETE_BY_FIELD, "deleteByFieldField");
+    require_ability(common, def, MR_CAN_ROUTE_SHARD, "routingField");
+    require_ability(common, def, MR_CAN_VERSION, "versionType");
+    require_ability(common, def, MR_CAN_CREATE_INDEX, "createIndex");
     if (!indexer->batch_size && mr_setup_has(common, "batchByteSize"))
         indexer->batch_size = INT64_MAX;
     if (!indexer->batch_size)
         indexer->batch_size =
             def->default_batch_size ? def->default_batch_size : DEFAULT_BATCH_SIZE;
 
-    mr_setup setup = mr_job_setup(
-        common->engine, def->block ? mr_config_get(job->root, def->block) : NULL, def->block);
+    mr_setup setup = mr_job_setup(common->engine, find_block(job, def), def->block);
     if (common->block)
         setup.fallback = mr_config_place(common->block);
     if (mr_job_bind_component(&setup, &def->component, (mr_binding){0}, &indexer->self))
@@ -184,6 +177,9 @@ void mr_job_plan_indexer(mr_job *job)
         run_id_is_needed || mr_str_list_has(indexer->filter.whitelist, MR_FIELD_RUN_ID);
     require_both(&setup, "deletionMarkerField", "deletionMarkerFieldValue");
     require_both(&setup, "deleteByFieldField", "deleteByFieldValue");
+    plan_retries(indexer, &setup);
+    plan_versions(indexer, &setup);
+    read_definition(indexer, &setup);
 
     indexer->def = (const mr_indexer_def *)choose_backend(job, &setup);
     if (indexer->def)

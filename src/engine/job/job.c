@@ -45,6 +45,7 @@ mr_job *mr_job_load(mr_registry *registry, const char *path, mr_str_list overrid
     workspace->config_dir = mr_arena_copy(workspace->arena, mr_str_from(folder)).ptr;
 
     job->root = mr_config_load(workspace->arena, path, overrides, &workspace->problems);
+    job->load_problems_len = workspace->problems.text.len;
     if (job->root) {
         plan_settings(job);
         mr_job_plan_pipelines(job);

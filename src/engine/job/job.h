@@ -6,6 +6,7 @@
 #include "engine/job/conditions.h"
 #include "engine/job/registry.h"
 #include "millrace/connector.h"
+#include "millrace/http.h"
 #include "millrace/indexer.h"
 #include "millrace/stage.h"
 
@@ -60,7 +61,23 @@ typedef struct {
     mr_str delete_by_value_field;
     mr_str pipeline_name;
     double log_rate;
+    mr_str routing_field;
+    mr_str version_field;
+    mr_version_type version_type;
+    int version_choice;
+    int64_t concurrency;
+    int64_t max_retries; /* Negative for no limit. */
+    int64_t retry_timeout;
+    mr_backoff backoff;
+    const mr_value *retryable_codes;
+    mr_str definition_path;
+    const mr_value *definition;
+    bool refresh;
+    mr_backend_facts facts;
 } mr_indexer_plan;
+
+/* Whether a failure with this status is worth another attempt. */
+bool mr_indexer_retries(const mr_indexer_plan *plan, int http_status);
 
 /* The top-level keys. */
 typedef struct {
@@ -99,7 +116,8 @@ typedef struct {
 struct mr_job {
     mr_workspace workspace;
     mr_registry *registry;
-    const mr_config *root; /* NULL when the config did not load. */
+    const mr_config *root;    /* NULL when the config did not load. */
+    size_t load_problems_len; /* How much of the problems' text came from loading. */
     mr_settings settings;
     mr_pipeline_plan *pipelines;
     size_t pipeline_count;
@@ -107,9 +125,11 @@ struct mr_job {
     size_t connector_count;
     mr_indexer_plan indexer;
     const char *dead_letter_path; /* NULL for the default, in MR_DEAD_LETTER_FOLDER. */
-    bool has_stuck_threads;       /* They may still use it, so it is never freed. */
+    bool is_replay;
+    bool has_stuck_threads; /* They may still use it, so it is never freed. */
 };
 
+#define MR_EMBEDDED_INDEXER "SQLite"
 #define MR_DEAD_LETTER_FOLDER "failed"
 
 /* The keys that the engine reads, for `describe`. */

@@ -17,7 +17,7 @@ typedef struct batcher batcher;
 
 typedef struct {
     size_t item;
-    mr_doc input; /* As it arrived, for a dead letter. */
+    const mr_doc *input; /* As it arrived, for a dead letter. */
 } member;
 
 /* The packet also holds what only passes through: bypassed documents, failures and end marks. */
@@ -34,7 +34,7 @@ struct batcher {
     mr_messenger *messenger;
     mr_instance instance;
     mr_stage_stats *stats;
-    bool is_first_stage;
+    size_t position; /* In the pipeline. */
     mr_batch *filling;
 
     pthread_mutex_t lock;
@@ -73,10 +73,10 @@ void mr_batch_fail(mr_batch *batch, size_t index, const mr_error *cause)
     mr_str stage = b->instance.plan->name;
     mr_failure failure = {.phase = "pipeline",
                           .stage = stage,
-                          .resume_at = b->is_first_stage ? MR_STR_NONE : stage,
+                          .resume_at = b->position ? stage : MR_STR_NONE,
                           .id = item->doc->id,
                           .cause = cause->message,
-                          .doc = &member_at(batch, index)->input};
+                          .doc = member_at(batch, index)->input};
     item->kind = MR_ITEM_FAILURE;
     item->bytes = mr_lane_report(b->lane, &failure, batch->packet->arena);
     b->stats->errors++;
@@ -136,7 +136,7 @@ static void submit(batcher *b)
 static void add_member(batcher *b, mr_doc *doc)
 {
     const mr_stage_plan *plan = b->instance.plan;
-    if (mr_doc_is_skipped(doc))
+    if (mr_doc_is_skipped(doc) || doc->first_stage > b->position)
         return;
     if (!mr_conditions_hold(&plan->conditions, doc)) {
         mr_run_observe(b->lane->run, (mr_step){MR_STEP_BYPASSED, plan, .doc = doc});
@@ -203,7 +203,7 @@ static void observe(const batcher *b, const mr_batch *batch)
     for (size_t i = 0; i < mr_batch_count(batch); i++) {
         if (item_at(batch, i)->kind == MR_ITEM_FAILURE)
             continue;
-        mr_doc *before = mr_doc_copy(batch->packet->arena, &member_at(batch, i)->input);
+        mr_doc *before = mr_doc_copy(batch->packet->arena, member_at(batch, i)->input);
         mr_run_observe(b->lane->run, (mr_step){MR_STEP_PROCESSED, b->instance.plan, before,
                                                mr_batch_doc(batch, i)});
     }
@@ -250,7 +250,7 @@ void mr_batcher_attach(mr_segment *segment)
     *b = (batcher){.lane = lane,
                    .messenger = segment->out,
                    .stats = &lane->stage_stats[segment->end_stage],
-                   .is_first_stage = segment->end_stage == 0,
+                   .position = segment->end_stage,
                    .lock = PTHREAD_MUTEX_INITIALIZER,
                    .changed = PTHREAD_COND_INITIALIZER};
     mr_instance_init(&b->instance, &lane->pipeline->stages[segment->end_stage]);

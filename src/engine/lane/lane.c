@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "engine/delivery/delivery.h"
 #include "engine/lane/packer.h"
 #include "engine/lane/worker.h"
 
@@ -65,6 +66,7 @@ mr_lane *mr_lane_new(mr_run *run, const mr_connector_plan *connector, mr_connect
     mr_pending_init(&lane->pending);
     lay_out(lane);
     lane->packer = mr_packer_new(lane);
+    lane->delivery = mr_delivery_new(lane);
     mr_run_set_lane(run, lane);
     return lane;
 }
@@ -82,6 +84,7 @@ void mr_lane_free(mr_lane *lane)
         g_free(segment->workers);
     }
     mr_packer_free(lane->packer);
+    mr_delivery_free(lane->delivery);
     g_array_unref(lane->threads);
     g_free(lane->segments);
     g_free(lane->stage_stats);
@@ -103,6 +106,7 @@ mr_status mr_lane_start_stages(mr_lane *lane, mr_error *err)
 void mr_lane_abort(mr_lane *lane)
 {
     mr_pending_abort(&lane->pending);
+    mr_delivery_wake(lane->delivery);
     for (size_t s = 0; s < lane->segment_count; s++)
         lane->segments[s].out->abort(lane->segments[s].out);
 }
@@ -187,7 +191,7 @@ void mr_lane_run(mr_lane *lane)
         if (segment->cut)
             segment->spawn_cut(segment->cut);
     }
-    mr_lane_spawn(lane, "indexer", mr_delivery_thread, lane);
+    mr_delivery_spawn(lane->delivery);
     if (lane->run->observer.progress && lane->connector->def->measure)
         mr_lane_spawn(lane, "measure", measure_connector, lane);
 
@@ -215,6 +219,7 @@ static void log_failure(mr_lane *lane, const mr_failure *failure)
 
 mr_str mr_lane_report(mr_lane *lane, const mr_failure *failure, mr_arena *arena)
 {
+    mr_causes_add(&lane->run->causes, failure);
     uint64_t earlier = lane->reported_failures++;
     if (earlier < MOST_LOGGED_FAILURES)
         log_failure(lane, failure);

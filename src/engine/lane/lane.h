@@ -15,6 +15,7 @@
 typedef struct mr_lane mr_lane;
 typedef struct mr_worker mr_worker;
 typedef struct mr_packer mr_packer;
+typedef struct mr_delivery mr_delivery;
 
 typedef struct {
     _Atomic uint64_t documents;
@@ -52,6 +53,7 @@ struct mr_lane {
     mr_messenger *messenger;
     mr_pending pending;
     mr_packer *packer;
+    mr_delivery *delivery;
     _Atomic uint64_t reported_failures;
     /* For the time left, in the connector's own units. */
     _Atomic uint64_t work_total;
@@ -67,14 +69,13 @@ mr_status mr_lane_start_stages(mr_lane *lane, mr_error *err);
 void mr_lane_run(mr_lane *lane);
 void mr_lane_abort(mr_lane *lane);
 
-/* For the files of this folder. */
+/* For the threads of a lane. */
 
 /* Aborts the run if the thread cannot be made. */
 void mr_lane_spawn(mr_lane *lane, const char *name, void *(*body)(void *), void *argument);
 /* Logs the failure and returns its dead letter, in `arena`. */
 mr_str mr_lane_report(mr_lane *lane, const mr_failure *failure, mr_arena *arena);
 
-void *mr_delivery_thread(void *lane);
 /* Returns once all has settled or the run is aborted, meanwhile watching time and progress. */
 void mr_lane_watch(mr_lane *lane);
 /* Takes in the receipts that have settled by the deadline. False when there will be no more. */

@@ -4,8 +4,8 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "document/document.h"
+#include "engine/delivery/encoder.h"
 #include "engine/lane/chain.h"
-#include "engine/lane/encoder.h"
 #include "engine/lane/publisher.h"
 
 struct mr_worker {
@@ -96,7 +96,8 @@ static mr_status finish_document(void *owner, mr_doc *doc, mr_error *err)
     return status == MR_OK ? send_part_if_full(worker, err) : status;
 }
 
-static MR_NOINLINE mr_status fail_document(mr_worker *worker, const mr_doc *input, mr_error *err)
+static MR_NOINLINE mr_status fail_document(mr_worker *worker, const mr_doc *input, size_t entry,
+                                           mr_error *err)
 {
     const mr_instance *culprit = g_steal_pointer(&worker->chain.culprit);
     mr_str stage = culprit ? culprit->plan->name : MR_STR_NONE;
@@ -104,18 +105,20 @@ static MR_NOINLINE mr_status fail_document(mr_worker *worker, const mr_doc *inpu
         return culprit ? mr_error_prefix(err, "stage '%s'", stage.ptr) : err->status;
     mr_failure failure = {
         .phase = "pipeline", .stage = stage, .id = input->id, .cause = err->message, .doc = input};
-    if (worker->segment->first_stage > 0)
-        failure.resume_at = worker->chain.first->plan->name;
+    if (entry > 0)
+        failure.resume_at = worker->lane->pipeline->stages[entry].name;
     return add_failure(&worker->publisher, &failure, err);
 }
 
 static mr_status run_stages(mr_worker *worker, mr_doc *doc, mr_error *err)
 {
     mr_chain *chain = &worker->chain;
-    mr_doc input = chain->first < chain->end ? mr_doc_snapshot(doc) : *doc;
-    mr_status status = mr_chain_run(chain, chain->first, doc, err);
+    mr_segment *segment = worker->segment;
+    size_t entry = CLAMP(doc->first_stage, segment->first_stage, segment->end_stage);
+    const mr_doc *input = entry < segment->end_stage ? mr_doc_snapshot(doc) : doc;
+    mr_status status = mr_chain_run(chain, chain->first + (entry - segment->first_stage), doc, err);
     mr_log_thread.doc_id = MR_STR_NONE;
-    return MR_LIKELY(status == MR_OK) ? MR_OK : fail_document(worker, &input, err);
+    return MR_LIKELY(status == MR_OK) ? MR_OK : fail_document(worker, input, entry, err);
 }
 
 /* Stops the connector once a preview has its documents; those already on their way are passed over.
