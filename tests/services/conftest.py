@@ -14,3 +14,15 @@ def millrace(tmp_path):
 def opensearch():
     with servers.OpenSearch() as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def solr():
+    with servers.Solr(credentials="indexer:s3cret/pass") as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def solr_cloud():
+    with servers.SolrCloud() as cloud:
+        yield cloud

@@ -18,13 +18,16 @@ import tempfile
 import time
 import urllib.error
 import urllib.request
+from contextlib import ExitStack
 from http.client import HTTPException
 from pathlib import Path
 
 OPENSEARCH_PACKAGES = ["opensearch=3.5.0", "openjdk=21"]
+SOLR_FILES = Path(__file__).resolve().parent / "solr"
 START_SECONDS = 300  # Generous, for a machine that is busy with other work.
 IS_ROOT = os.geteuid() == 0
 # Servers run as `nobody` when we are root, and that user cannot look into root's home.
+NOBODY = pwd.getpwnam("nobody")
 SHARED_TEMP = Path("/var/tmp")
 # These servers live for minutes, so quick start-up matters more than peak speed.
 QUICK_JVM = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"]
@@ -131,18 +134,21 @@ class Server:
 
     def start(self):
         """Returns once the server is ready. After `kill`, it has the same port and data."""
-        self.launch()
+        if not self.process:
+            self.launch()
         self.wait_until(self.is_ready)
 
-    def launch(self):
-        if self.process:
-            return
-        user = {}
+    def hand_over(self, folder):
+        """Lets the server write to a folder of ours."""
         if IS_ROOT:
-            nobody = pwd.getpwnam("nobody")
-            user = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
-            for path in [self.folder, *self.folder.rglob("*")]:
-                os.chown(path, nobody.pw_uid, nobody.pw_gid, follow_symlinks=False)
+            for path in [folder, *folder.rglob("*")]:
+                os.chown(path, NOBODY.pw_uid, NOBODY.pw_gid, follow_symlinks=False)
+
+    def launch(self):
+        self.hand_over(self.folder)
+        user = (
+            {"user": NOBODY.pw_uid, "group": NOBODY.pw_gid, "extra_groups": []} if IS_ROOT else {}
+        )
         with self.log.open("ab") as log:
             self.process = subprocess.Popen(
                 self.command(),
@@ -232,3 +238,112 @@ class OpenSearch(Server):
 
     def is_ready(self):
         return self.call("GET", "/_cluster/health")["status"] != "red"
+
+
+def solr_jars():
+    """Solr and ZooKeeper."""
+    pom = SOLR_FILES / "pom.xml"
+
+    def install(folder):
+        mvn = program("mvn", "install Maven and retry")
+        goal = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
+        with tempfile.TemporaryDirectory() as scratch:
+            shutil.copy(pom, scratch)
+            run_installer([mvn, "--batch-mode", goal, f"-DoutputDirectory={folder}"], cwd=scratch)
+
+    return installed("solr", pom.read_text(), install)
+
+
+class SolrProgram(Server):
+    def __init__(self, heap):
+        self.java = [
+            program("java", "install a Java runtime, 11 or later, and retry"),
+            *("-cp", f"{solr_jars()}/*", f"-Xmx{heap}", *QUICK_JVM),
+            "-Dlog4j.configurationFile=log4j2.properties",
+        ]
+        super().__init__()
+        shutil.copy(SOLR_FILES / "log4j2.properties", self.folder)
+
+
+class ZooKeeper(SolrProgram):
+    def __init__(self):
+        super().__init__("64m")
+        self.address = f"127.0.0.1:{self.port}"
+        settings = f"clientPort={self.port} clientPortAddress=127.0.0.1 admin.enableServer=false"
+        settings += f" dataDir={self.folder}/data forceSync=no maxClientCnxns=0"
+        (self.folder / "zoo.cfg").write_text("\n".join(settings.split(" ")))
+
+    def command(self):
+        return [*self.java, "org.apache.zookeeper.server.ZooKeeperServerMain", "./zoo.cfg"]
+
+    def is_ready(self):
+        with socket.create_connection(("127.0.0.1", self.port), timeout=5) as connection:
+            connection.sendall(b"srvr")
+            return b"Mode: standalone" in connection.makefile("rb").read()
+
+
+class Solr(SolrProgram):
+    """One node; `url` ends with /solr. It is part of a cloud if given a ZooKeeper address.
+
+    `credentials`, as "name:password", turn on basic authentication for a node that is not.
+    """
+
+    def __init__(self, zk_host=None, credentials=None, heap="384m"):
+        super().__init__(heap)
+        self.url += "/solr"
+        self.zk_host = zk_host
+        self.credentials = credentials
+        shutil.copy(SOLR_FILES / "start.xml", self.folder)
+        shutil.copy(SOLR_FILES / ("cloud.xml" if zk_host else "solr.xml"), self.folder / "solr.xml")
+        self.default_config = self.add_config_set("_default")
+        if credentials:
+            self.require(*credentials.split(":", 1))
+
+    def add_config_set(self, name):
+        """Plain cores that share a config set share changes to its schema."""
+        folder = shutil.copytree(SOLR_FILES / "conf", self.folder / "configsets" / name / "conf")
+        self.hand_over(folder.parent)
+        return folder
+
+    def require(self, name, password):
+        salt = os.urandom(32)
+        digest = hashlib.sha256(hashlib.sha256(salt + password.encode()).digest()).digest()
+        entry = " ".join(base64.b64encode(part).decode() for part in (digest, salt))
+        plugin = {"class": "solr.BasicAuthPlugin", "credentials": {name: entry}}
+        (self.folder / "security.json").write_text(json.dumps({"authentication": plugin}))
+
+    def command(self):
+        properties = {"port": self.port, "solr.default.confdir": self.default_config}
+        if self.zk_host:
+            properties |= {"zkHost": self.zk_host, "createZkChroot": "true"}
+        options = [f"-D{name}={value}" for name, value in properties.items()]
+        return [*self.java, *options, "org.eclipse.jetty.xml.XmlConfiguration", "start.xml"]
+
+    def is_ready(self):
+        if not self.zk_host:
+            cores = self.call("GET", "/admin/cores?action=STATUS&indexInfo=false")["status"]
+            return not any(core.get("isLoading") for core in cores.values())
+        cluster = self.call("GET", "/admin/collections?action=CLUSTERSTATUS")["cluster"]
+        name = f"127.0.0.1:{self.port}_solr"
+        return name in cluster["live_nodes"] and all(
+            replica["state"] == "active"
+            for collection in cluster["collections"].values()
+            for shard in collection["shards"].values()
+            for replica in shard["replicas"].values()
+            if replica["node_name"] == name
+        )
+
+
+class SolrCloud(ExitStack):
+    """ZooKeeper and two nodes, each a process of its own."""
+
+    CHROOT = "/solr"
+
+    def __enter__(self):
+        with ExitStack() as starting:
+            self.zookeeper = starting.enter_context(ZooKeeper())
+            zk_host = self.zookeeper.address + self.CHROOT
+            # One at a time: both would set up the empty ZooKeeper.
+            self.nodes = [starting.enter_context(Solr(zk_host)) for _ in range(2)]
+            self.push(starting.pop_all())
+        return self

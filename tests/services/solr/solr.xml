@@ -1,0 +1,3 @@
+<solr>
+  <metrics enabled="false"/>
+</solr>
