@@ -14,7 +14,7 @@
 
 enum {
     FIRST_CHUNK = 8 << 10,
-    LARGEST_CHUNK = 1 << 20, /* Also the most that a reset keeps. */
+    LARGEST_CHUNK = 256 << 10, /* Also the most that a reset keeps. */
 };
 
 typedef struct chunk {

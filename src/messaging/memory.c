@@ -3,7 +3,6 @@
 #include "messaging/messenger.h"
 
 enum {
-    QUEUE_BYTES = 8 << 20,
     /* Lets workers run well ahead of one slow document. */
     MOST_PARTS = 512,
 };
@@ -107,7 +106,7 @@ static void free_all(mr_messenger *messenger)
     g_free(messenger);
 }
 
-mr_messenger *mr_memory_messenger_new(size_t workers, size_t capacity)
+mr_messenger *mr_memory_messenger_new(size_t workers, size_t items, size_t bytes)
 {
     memory_messenger *self = g_new0(memory_messenger, 1);
     self->base = (mr_messenger){
@@ -125,9 +124,8 @@ mr_messenger *mr_memory_messenger_new(size_t workers, size_t capacity)
         .free = free_all,
     };
     mr_queue_init(&self->packets,
-                  (mr_load){.packets = 2 * workers + 4, .items = capacity, .bytes = QUEUE_BYTES});
-    mr_queue_init(&self->parts,
-                  (mr_load){.packets = MOST_PARTS, .items = capacity, .bytes = QUEUE_BYTES});
+                  (mr_load){.packets = 2 * workers + 4, .items = items, .bytes = bytes});
+    mr_queue_init(&self->parts, (mr_load){.packets = MOST_PARTS, .items = items, .bytes = bytes});
     pthread_mutex_init(&self->lock, NULL);
     mr_cond_init(&self->woken);
     return &self->base;

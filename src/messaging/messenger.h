@@ -33,7 +33,7 @@ struct mr_messenger {
     void (*free)(mr_messenger *messenger);
 };
 
-/* `capacity` bounds the items in each of its two queues. */
-mr_messenger *mr_memory_messenger_new(size_t workers, size_t capacity);
+/* `items` and `bytes` bound each of its two queues. */
+mr_messenger *mr_memory_messenger_new(size_t workers, size_t items, size_t bytes);
 
 #endif

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +17,12 @@ SHARED = ROOT.parent / "shared"
 # Sanitizers inflate memory, so tests of memory limits skip themselves under one.
 SANITIZED = bool(os.environ.get("MILLRACE_SANITIZED"))
 TO_STDOUT = {"indexer": {"type": "JSONL"}, "jsonl": {"path": "-"}}
+PROBES = {"plugins": [str(BUILD / "tests" / "probes.so")]}
+
+
+def sequence(count):
+    """A connector of documents 0, 1, ..."""
+    return {"class": "SequenceConnector", "numDocs": count}
 
 
 def conformance(name):
@@ -24,6 +31,14 @@ def conformance(name):
     if not folder.is_dir():
         pytest.skip(f"{folder} is absent", allow_module_level=True)
     return folder
+
+
+def wait_for(stream, text):
+    """Reads lines from a running command up to one that has the text."""
+    for line in stream:
+        if text in line.decode():
+            return
+    raise AssertionError(f"the output ended without {text!r}")
 
 
 def json_lines(text):
@@ -50,6 +65,11 @@ class Result:
         """The run's dead letters."""
         match = re.search(r"^Failed documents are in (.+)$", self.stderr, re.MULTILINE)
         return json_lines((self.folder / match[1]).read_text()) if match else []
+
+    @property
+    def events(self):
+        """What the probe plugin reported."""
+        return re.findall(r"^probe: (.*)$", self.stderr, re.MULTILINE)
 
     @property
     def counts(self):
@@ -81,6 +101,24 @@ class Millrace:
             **options,
         )
         result = Result(done.returncode, done.stdout.decode(), done.stderr.decode(), self.folder)
+        assert result.code == code, result.stderr
+        return result
+
+    @contextmanager
+    def started(self, *args):
+        """A command that is still running, with pipes for its output; killed on the way out."""
+        pipe = subprocess.PIPE
+        with subprocess.Popen(
+            [PROGRAM, *args], bufsize=0, cwd=self.folder, stdout=pipe, stderr=pipe
+        ) as child:
+            try:
+                yield child
+            finally:
+                child.kill()
+
+    def finish(self, child, code):
+        stdout, stderr = child.communicate(timeout=300)
+        result = Result(child.returncode, stdout.decode(), stderr.decode(), self.folder)
         assert result.code == code, result.stderr
         return result
 

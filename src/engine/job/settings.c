@@ -23,8 +23,8 @@ static const mr_option publisher[] = {
      .type = MR_OPT_INT,
      .default_value = "10000",
      .min = "1",
-     .help = "The most documents waiting for workers, and for the indexer. Each queue is also "
-             "limited to 8 MiB.",
+     .help = "The most documents waiting for workers, and for the indexer. Together the queues "
+             "also stay within 16 MiB.",
      .offset = offsetof(struct mr_publisher_settings, queue_capacity)},
     {.name = "maxPendingDocs",
      .type = MR_OPT_INT,

@@ -8,15 +8,25 @@
 #include "engine/lane/worker.h"
 
 enum {
-    STACK_BYTES = 16 << 20, /* Ample for the deepest nesting that limits.maxDepth allows. */
-    GRACE_SECONDS = 3,      /* How long threads get to notice an abort. */
+    STACK_BYTES = 16 << 20,  /* Ample for the deepest nesting that limits.maxDepth allows. */
+    GRACE_SECONDS = 3,       /* How long threads get to notice an abort. */
+    QUEUED_BYTES = 16 << 20, /* Shared out among all of a lane's queues. */
     MOST_LOGGED_FAILURES = 10,
 };
 
+static size_t count_segments(const mr_connector_plan *connector)
+{
+    size_t count = 1 + connector->collapse;
+    for (size_t i = 0; i < connector->pipeline->stage_count; i++)
+        count += connector->pipeline->stages[i].def->submit != NULL;
+    return count;
+}
+
 static mr_messenger *new_messenger(const mr_lane *lane)
 {
-    return mr_memory_messenger_new(lane->worker_count,
-                                   (size_t)lane->run->job->settings.publisher.queue_capacity);
+    size_t items = (size_t)lane->run->job->settings.publisher.queue_capacity;
+    return mr_memory_messenger_new(lane->worker_count, items,
+                                   QUEUED_BYTES / (2 * count_segments(lane->connector)));
 }
 
 /* Each segment but the last leads into a cut, through a messenger that the next one reads from. */
@@ -38,7 +48,7 @@ static mr_segment *add_segment(mr_lane *lane, size_t first_stage, size_t end_sta
 static void lay_out(mr_lane *lane)
 {
     const mr_pipeline_plan *pipeline = lane->pipeline;
-    lane->segments = g_new0(mr_segment, pipeline->stage_count + 2);
+    lane->segments = g_new0(mr_segment, count_segments(lane->connector));
     if (lane->connector->collapse)
         mr_collapser_attach(add_segment(lane, 0, 0, false));
     size_t first = 0;

@@ -1,0 +1,61 @@
+# Each target installs the Debian packages that it lacks (see packages.txt).
+BUILD ?= build
+CMAKE_FLAGS ?=
+PYTHON = /usr/bin/python3
+PYTEST = MILLRACE_BUILD=$(BUILD) $(PYTHON) -m pytest -q -p no:cacheprovider $(PYTEST_FLAGS)
+CONFIGURE = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
+C_FILES = $(shell find include src tests bench -name '*.c' -o -name '*.h' -o -name '*.cpp')
+LINTERS = $(BUILD)/linters
+
+.PHONY: all demo test-programs test test-services bench docs lint format clean
+
+all:
+	@scripts/install-packages build
+	@test -f $(BUILD)/build.ninja || $(CONFIGURE) >/dev/null
+	@cmake --build $(BUILD) --target millrace
+
+demo: all
+	$(BUILD)/millrace run examples/demo/demo.conf -Dsqlite.path=$(BUILD)/demo.db
+	$(BUILD)/millrace search $(BUILD)/demo.db "river crossing" --limit 3
+
+test-programs:
+	@scripts/install-packages build test
+	@$(CONFIGURE) -DMR_TESTS=ON >/dev/null
+	@cmake --build $(BUILD)
+
+test: test-programs
+	ctest --test-dir $(BUILD) --output-on-failure --parallel 2
+	$(PYTEST) tests/system
+
+test-services: test-programs
+	@scripts/install-packages services
+	$(PYTEST) tests/services
+
+bench: all
+	@scripts/install-packages bench
+	@cmake --build $(BUILD) --target bulk_sink
+	$(PYTHON) bench/run.py --millrace $(BUILD)/millrace --data $(BUILD)/bench $(BENCH_FLAGS)
+
+docs: all
+	$(BUILD)/millrace describe --markdown > docs/reference.md
+
+$(LINTERS)/installed: lint-requirements.txt
+	@scripts/install-packages lint
+	$(PYTHON) -m venv $(LINTERS)
+	$(LINTERS)/bin/pip install --quiet --requirement $<
+	@touch $@
+
+lint: test-programs $(LINTERS)/installed
+	@scripts/install-packages lint
+	@clang-format --dry-run --Werror $(C_FILES)
+	$(LINTERS)/bin/ruff format --check .
+	$(LINTERS)/bin/ruff check .
+	$(LINTERS)/bin/mypy
+	@printf '%s\n' $(filter %.c %.cpp,$(C_FILES)) | xargs -n 8 -P "$$(nproc)" scripts/tidy $(BUILD)
+
+format: $(LINTERS)/installed
+	@clang-format -i $(C_FILES)
+	$(LINTERS)/bin/ruff format .
+
+clean:
+	rm -rf $(BUILD)
