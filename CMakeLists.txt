@@ -35,6 +35,9 @@ add_executable(millrace ${sources} ${objects})
 target_link_libraries(millrace PRIVATE dependencies)
 set_property(TARGET millrace PROPERTY ENABLE_EXPORTS ON)
 
+add_executable(bulk_sink bench/bulk_sink.c)
+target_link_libraries(bulk_sink PRIVATE dependencies)
+
 if(MR_TESTS)
     enable_testing()
     add_subdirectory(tests)

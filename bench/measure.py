@@ -21,6 +21,7 @@ class Cost:
     wall: float  # seconds
     cpu: float  # seconds, user and system
     peak_mb: float
+    server_cpu: float = 0  # seconds that the backend used meanwhile
 
 
 def median(costs: Sequence[Cost]) -> Cost:
@@ -28,6 +29,7 @@ def median(costs: Sequence[Cost]) -> Cost:
         wall=statistics.median(cost.wall for cost in costs),
         cpu=statistics.median(cost.cpu for cost in costs),
         peak_mb=statistics.median(cost.peak_mb for cost in costs),
+        server_cpu=statistics.median(cost.server_cpu for cost in costs),
     )
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from measure import Cost
 from trials import Job
-from workloads import PEAK_TARGET_MB
+from workloads import PEAK_TARGET_MB, Server
 
 HEADINGS = ["Workload", "Input", "millrace: wall s", "CPU s", "peak MB"]
 PEER_HEADINGS = ["Lucille: wall s", "CPU s", "peak MB", "Ratio", "Target", "Met"]
@@ -60,9 +60,17 @@ def cells(result: Result) -> list[str]:
     return row
 
 
+def server_note(result: Result) -> str:
+    cost = result.millrace
+    share = cost.cpu / cost.server_cpu
+    return f"\n\nOpenSearch used {cost.server_cpu:.1f} s of CPU; millrace used {share:.1%} of that."
+
+
 def render(results: Sequence[Result], seed: int, scale: float) -> str:
     headings = HEADINGS + (PEER_HEADINGS if any(result.peer for result in results) else [])
     rule = ["---"] * 2 + ["---:"] * (len(headings) - 2)
     rows = [headings, rule, *map(cells, results)]
     table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
-    return f"{machine()}. Seed {seed}, scale {scale:g}.\n\n{table}"
+    return f"{machine()}. Seed {seed}, scale {scale:g}.\n\n{table}" + "".join(
+        server_note(result) for result in results if result.job.workload.server is Server.OPENSEARCH
+    )

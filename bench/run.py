@@ -12,8 +12,10 @@ import argparse
 import os
 import shlex
 import sys
+from dataclasses import replace
 from pathlib import Path
 
+from backends import started
 from generate import data_parser, generate
 from measure import BenchError, find_program
 from report import Result, render
@@ -59,8 +61,10 @@ def benchmark(args: argparse.Namespace) -> None:
     jobs = prepare_jobs(args)
     results = []
     for job in jobs:
-        ours = time_millrace(job, millrace, args.runs or MILLRACE_RUNS)
-        theirs = time_peer(job, peer, args.runs or PEER_RUNS) if peer else None
+        with started(job.workload.server, Path(millrace).parent) as backend:
+            served = replace(job, backend=backend)
+            ours = time_millrace(served, millrace, args.runs or MILLRACE_RUNS)
+            theirs = time_peer(served, peer, args.runs or PEER_RUNS) if peer else None
         results.append(Result(job, ours, theirs))
     print(render(results, args.seed, args.scale), flush=True)
     # Last, so that a difference does not throw away minutes of measurements.

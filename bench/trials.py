@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from backends import Backend
 from measure import BenchError, Cost, failure, measure, median
 from workloads import CONFIG_VARIABLES, Workload
 
@@ -24,6 +25,7 @@ class Job:
     folder: Path
     docs: int
     size: int  # bytes
+    backend: Backend | None = None
 
     @property
     def config(self) -> str:
@@ -34,13 +36,28 @@ class Job:
         return self.folder / "out"
 
 
+def measure_with_backend(
+    job: Job, backend: Backend, command: Sequence[str], env: dict[str, str]
+) -> tuple[Cost, str]:
+    before = backend.cpu_seconds()
+    cost, output = measure(command, job.folder, env | {"BACKEND_URL": backend.url, "no_proxy": "*"})
+    cost = replace(cost, server_cpu=backend.cpu_seconds() - before)
+    if (count := backend.take_count()) != job.docs:
+        raise failure(command, f"the backend has {count} of {job.docs} docs", output)
+    return cost, output
+
+
 def run(job: Job, command: Sequence[str], settings: dict[str, str] | None = None) -> Cost:
     """One run, which counts only if every document succeeded."""
     # Otherwise a run would pay for truncating the previous run's output.
     shutil.rmtree(job.out, ignore_errors=True)
     job.out.mkdir()
     env = {name: value for name, value in os.environ.items() if name not in CONFIG_VARIABLES}
-    cost, output = measure(command, job.folder, env | (settings or {}))
+    env |= settings or {}
+    if job.backend:
+        cost, output = measure_with_backend(job, job.backend, command, env)
+    else:
+        cost, output = measure(command, job.folder, env)
     counts = re.findall(r": complete\. (\d+) docs succeeded", output)
     if counts != [str(job.docs)]:
         reported = " and ".join(counts) or "none"
@@ -65,7 +82,9 @@ def note(job: Job, text: str) -> None:
 
 
 def time_millrace(job: Job, millrace: str, runs: int) -> Cost:
-    run_millrace(job, millrace)  # warms the page cache, for the peer too
+    # Warms the page cache and, by more runs, a server's compiler; for the peer too.
+    for _ in range(3 if job.backend else 1):
+        run_millrace(job, millrace)
     costs = [run_millrace(job, millrace) for _ in range(runs)]
     note(job, "millrace " + ", ".join(f"{cost.wall:.3f} s" for cost in costs))
     return median(costs)

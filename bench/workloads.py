@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 
 import makers
 from makers import Maker, one_file
@@ -42,6 +43,9 @@ csv {
   columns: [id, title, title_lc, description, brand, manufacturer, category, tags, measures,
             price, currency, stock, created_at, display, clearance]
 }"""
+BULK = """indexer.type: "OpenSearch"
+indexer.batchSize: 1000
+opensearch { url: ${BACKEND_URL}, index: "bench" }"""
 ENRICH = {
     "RenameFields": 'fieldMapping { name: "title", mpn: "part_number" }',
     "TrimWhitespace": 'fields: ["title", "description"]',
@@ -66,6 +70,12 @@ ENRICH = {
 }
 
 
+class Server(Enum):
+    NULL_SINK = auto()
+    SLOW_SINK = auto()  # answers after 50 ms
+    OPENSEARCH = auto()
+
+
 @dataclass(frozen=True)
 class Workload:
     name: str
@@ -76,6 +86,7 @@ class Workload:
     stages: Sequence[tuple[str, str]] = ()  # class, options
     indexer: str = NOP
     csv_output: str | None = None  # under out/; must equal the peer's
+    server: Server | None = None
     scales: bool = True
     target: int | None = None  # the peer's wall time over millrace's
 
@@ -94,6 +105,12 @@ class Workload:
             stages=stages and stages + "\n",
             indexer=self.indexer,
         )
+
+
+def bulk(name: str, docs: int, server: Server, target: int) -> Workload:
+    """JSON Lines to a server, with the same batch size for both programs."""
+    maker = one_file(makers.json_docs)
+    return Workload(name, docs, f"{name}.jsonl", maker, indexer=BULK, server=server, target=target)
 
 
 ALL = [
@@ -119,6 +136,9 @@ ALL = [
         target=6,
     ),
     Workload("startup", 10, "ten.jsonl", one_file(makers.json_docs), scales=False, target=50),
+    bulk("bulk-null", 1000000, Server.NULL_SINK, target=15),
+    bulk("bulk-50ms", 300000, Server.SLOW_SINK, target=6),
+    bulk("opensearch", 100000, Server.OPENSEARCH, target=1),
     # Other shapes, to expose tuning that suits only the inputs above.
     Workload("tiny-json", 2000000, "tiny.jsonl", one_file(makers.tiny_json_docs)),
     Workload(

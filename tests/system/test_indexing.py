@@ -105,7 +105,8 @@ def test_the_summary_groups_failures_by_cause(millrace):
     connector = {"class": "JSONConnector", "jsonPath": "docs.jsonl"}
     result = millrace.run(connector, stages, code=3, worker={"threads": 1}, **PROBES)
     assert result.stderr.split("Failures by cause:\n")[1].splitlines()[:2] == [
-        "     29 like docs.jsonl:2: invalid JSON at byte 11: expected a key in double quotes, found '}'",
+        "     29 like docs.jsonl:2: invalid JSON at byte 11: "
+        "expected a key in double quotes, found '}'",
         "      1 like 'a': docs.jsonl:1: stage 'stage_1': told to fail",
     ]
     assert result.stderr.count(" ERROR ") == 11
