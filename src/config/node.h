@@ -31,7 +31,7 @@ struct mr_config {
     uint8_t progress; /* The resolver's. */
     bool sealed; /* An object that replaced a non-object, and so merges with nothing earlier. */
     bool unquoted;
-    bool substituted; /* A string that a substitution had a part in. */
+    bool substituted; /* A string that a substitution made, or passed on. */
     bool optional;    /* `${?path}` */
     bool appends;     /* A `+=`: the substitution in it, and the whole if its items are literal. */
     mr_place place;

@@ -122,6 +122,8 @@ static mr_node *substitute(resolver *state, const mr_node *node)
         value = follow(state, state->loader->root, node->parts);
     if (!value && !node->appends)
         value = from_environment(state, node);
+    if (value && value->kind == MR_CONFIG_STRING)
+        value->substituted = true;
     if (value || node->optional)
         return value;
     mr_excerpt name = mr_text_excerpt(node->text);

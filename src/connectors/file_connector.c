@@ -67,15 +67,15 @@ static void add_old_spelling(mr_file_connector *connector, mr_setup *setup, cons
 {
     if (!block)
         return;
+    mr_str name = {extension, strlen(extension)};
     g_autofree char *key = g_strconcat("fileOptions.", extension, NULL);
-    if (mr_handlers_find(connector->handlers, mr_str_from(extension))) {
+    if (mr_handlers_find(connector->handlers, name)) {
         mr_setup_error(setup, key, "fileHandlers also has a handler for %s; keep only that one",
                        extension);
         return;
     }
     mr_setup_warn(setup, key, "%s is an old spelling of fileHandlers.%s", key, extension);
-    connector->handlers =
-        mr_setup_extra_handler(setup, connector->handlers, mr_str_from(extension), block);
+    connector->handlers = mr_setup_extra_handler(setup, connector->handlers, name, block);
 }
 
 static void prepare(void *self, mr_setup *setup)

@@ -43,7 +43,7 @@ static mr_status visit(void *context, const mr_entry *entry, bool *skip, mr_erro
 {
     const mr_file_lister *self = context;
     if (mr_run_is_stopping(self->run))
-        return mr_fail(err, MR_ERR_STOPPED, "the run is stopping");
+        return mr_stopped(err);
     if (entry->kind == MR_ENTRY_FOLDER) {
         *skip = skips_folder(self, entry);
         return MR_OK;

@@ -62,7 +62,7 @@ static mr_status wait_for_bytes(const local_file *file, mr_error *err)
         if (ready < 0 && errno != EINTR)
             return fail_to("read", err);
     }
-    return mr_fail(err, MR_ERR_STOPPED, "the run is stopping");
+    return mr_stopped(err);
 }
 
 static mr_status read_file(void *state, char *bytes, size_t capacity, size_t *count, bool *ended,

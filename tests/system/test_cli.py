@@ -71,6 +71,13 @@ def test_a_backend_block_needs_its_type(millrace, block):
     assert f"has a '{block}' block but no 'indexer.type'" in result.stderr
 
 
+def test_a_message_never_quotes_a_substituted_value(millrace):
+    millrace.write("job.conf", "connectors: [], worker.threads: ${VALUE}")
+    result = millrace.call("validate", "job.conf", code=1, env={"VALUE": "hunter2"})
+    assert "'worker.threads' must be" in result.stderr
+    assert "hunter2" not in result.stderr
+
+
 def test_a_class_from_another_package_is_not_taken_for_a_built_in_one(millrace):
     result = millrace.run(sequence(1), [{"class": "com.example.Print"}], code=1)
     assert "unknown stage 'com.example.Print'; did you mean 'Print'?" in result.stderr

@@ -118,7 +118,7 @@ def test_every_term_of_a_large_dictionary_is_found(millrace):
 def test_print_keeps_whole_lines_from_all_workers_and_connectors(millrace):
     source = millrace.documents({"id": str(n), "text": "x" * n} for n in range(2000))
     connectors = [{"name": name, "pipeline": "main", **source} for name in ("first", "second")]
-    stage = {"class": "Print", "outputFile": "seen.jsonl", "shouldLog": False}
+    stage = {"class": "Print", "outputFile": "seen.jsonl", "shouldLog": False, "appendThreadName": False}
     result = millrace.run(source, [stage], connectors=connectors, worker={"threads": 4})
     seen = json_lines((millrace.folder / "seen.jsonl").read_text())
     assert len(seen) == 4000
@@ -129,4 +129,4 @@ def test_print_keeps_whole_lines_from_all_workers_and_connectors(millrace):
 def test_print_writes_only_in_a_run(millrace, command):
     stage = {"class": "Print", "outputFile": "seen.jsonl"}
     millrace.call(command, millrace.config(millrace.documents([{"id": "1"}]), [stage]))
-    assert not (millrace.folder / "seen.jsonl").exists()
+    assert not list(millrace.folder.glob("seen*"))

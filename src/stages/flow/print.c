@@ -36,7 +36,7 @@ static const mr_option options[] = {
      .offset = offsetof(print, overwrite)},
     {.name = "appendThreadName",
      .type = MR_OPT_BOOL,
-     .default_value = "false",
+     .default_value = "true",
      .help = "Give each worker a file of its own: out.jsonl becomes out-worker-1.jsonl.",
      .offset = offsetof(print, file_per_worker)},
     {.name = "whitelist",
@@ -68,7 +68,7 @@ static void prepare(void *self, mr_setup *setup)
     print *stage = self;
     if (stage->output_file.ptr)
         stage->path = mr_setup_local_path(setup, "outputFile", stage->output_file);
-    else if (stage->file_per_worker)
+    else if (stage->file_per_worker && mr_setup_has(setup, "appendThreadName"))
         mr_setup_warn(setup, "appendThreadName",
                       "appendThreadName has no effect without outputFile");
     if (!stage->path)
