@@ -29,8 +29,10 @@ static void prepare(void *self, mr_setup *setup)
     xml_connector *connector = self;
     bool has_urls = connector->urls.items != NULL;
     mr_str_list locations = has_urls ? connector->urls : connector->paths;
-    if (!locations.items)
+    if (!locations.items) {
         mr_setup_error(setup, NULL, "give 'filePaths' or 'urlFiles'");
+        locations.count = 0;
+    }
     connector->count = locations.count;
     connector->files =
         mr_arena_zero(mr_setup_arena(setup), locations.count * sizeof *connector->files);

@@ -266,6 +266,14 @@ static mr_status skip_text(mr_xml_framer *f, mr_error *err)
     }
 }
 
+static mr_status check_end(const mr_xml_framer *f, mr_error *err)
+{
+    if (f->depth)
+        return mr_fail(err, MR_ERR_DOCUMENT, "the file ends before </%s>; it may be cut short",
+                       mr_text_excerpt(open_element(f)).text);
+    return f->has_root ? MR_OK : mr_fail(err, MR_ERR_DOCUMENT, "the file has no XML element");
+}
+
 mr_status mr_xml_next_record(mr_xml_framer *f, mr_xml_frame *frame, mr_record *record,
                              mr_error *err)
 {
@@ -275,10 +283,7 @@ mr_status mr_xml_next_record(mr_xml_framer *f, mr_xml_frame *frame, mr_record *r
         MR_TRY(status);
         if (ahead(f).len == 0) {
             *frame = MR_XML_END;
-            return f->depth ? mr_fail(err, MR_ERR_DOCUMENT,
-                                      "the file ends before </%s>; it may be cut short",
-                                      mr_text_excerpt(open_element(f)).text)
-                            : MR_OK;
+            return check_end(f, err);
         }
         MR_TRY(pass_markup(f, &is_record, err));
     }

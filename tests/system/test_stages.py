@@ -118,7 +118,12 @@ def test_every_term_of_a_large_dictionary_is_found(millrace):
 def test_print_keeps_whole_lines_from_all_workers_and_connectors(millrace):
     source = millrace.documents({"id": str(n), "text": "x" * n} for n in range(2000))
     connectors = [{"name": name, "pipeline": "main", **source} for name in ("first", "second")]
-    stage = {"class": "Print", "outputFile": "seen.jsonl", "shouldLog": False, "appendThreadName": False}
+    stage = {
+        "class": "Print",
+        "outputFile": "seen.jsonl",
+        "shouldLog": False,
+        "appendThreadName": False,
+    }
     result = millrace.run(source, [stage], connectors=connectors, worker={"threads": 4})
     seen = json_lines((millrace.folder / "seen.jsonl").read_text())
     assert len(seen) == 4000

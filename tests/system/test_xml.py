@@ -111,6 +111,10 @@ def test_broken_structure_fails_the_rest_of_the_file(millrace, rest, text):
     assert_failures(result, [(2, text)])
 
 
+def test_an_empty_file_is_not_xml(millrace):
+    assert_failures(read_xml(millrace, "", code=3), [(1, "the file has no XML element")])
+
+
 def test_entities_stay_unexpanded_but_for_the_id(millrace):
     doctype = '<!DOCTYPE all [<!-- it\'s ] > --><!ENTITY co "Acme]> &amp; <b>Co</b>">]>'
     records = [item("&co;1"), item("&co;2")]

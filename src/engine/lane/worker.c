@@ -190,7 +190,8 @@ static mr_status work_on_item(mr_worker *worker, mr_source *source, const mr_ite
 
 static mr_status work_on_packet(mr_worker *worker, const mr_packet *packet, mr_error *err)
 {
-    int64_t started = worker->busy_since = mr_now();
+    int64_t started = mr_now();
+    worker->busy_since = started;
     int64_t work_items = 0;
     worker->blocked_nanoseconds = 0;
     worker->part = mr_packet_new();

@@ -43,8 +43,8 @@ static const char *const sql[STATEMENT_COUNT] = {
     [DELETE_TEXT] = "DELETE FROM search WHERE rowid = ?1",
     [SCAN] = "SELECT rowid, json FROM documents",
     [ADD_LOOKUP] = "INSERT OR IGNORE INTO lookup VALUES (?1, ?2, ?3)",
-    [MATCH] = "SELECT document FROM lookup CROSS JOIN documents ON documents.rowid = document"
-              " WHERE field = ?1 AND value = ?2 AND index_name = ?3",
+    [MATCH] = ("SELECT document FROM lookup CROSS JOIN documents ON documents.rowid = document"
+               " WHERE field = ?1 AND value = ?2 AND index_name = ?3"),
 };
 
 struct mr_index_writer {
