@@ -53,6 +53,7 @@ typedef struct {
     const char *content_type; /* By default, application/json when there is a body. */
     mr_str body;
     mr_cancel *cancel;
+    mr_str_list pieces; /* Optional: the body in pieces, which saves joining them. */
     mr_str_map headers; /* Optional: for this call alone. */
     int64_t timeout;    /* Optional: milliseconds, if fewer than the client's requestTimeout. */
 } mr_http_call;

@@ -100,13 +100,15 @@ static mr_status complete(mr_http *http, mr_connection *connection, mr_outgoing 
                           mr_error *err)
 {
     const mr_http_call *call = request->call;
-    const char *usual_type = call->body.len ? "application/json" : "";
+    for (size_t i = 0; i < request->body.count; i++)
+        request->body_size += request->body.items[i].len;
+    const char *usual_type = request->body_size ? "application/json" : "";
     MR_TRY(add_header(request, MR_STR("Content-Type"),
                       mr_str_from(call->content_type ? call->content_type : usual_type), err));
     for (size_t i = 0; i < call->headers.count; i++)
         MR_TRY(add_header(request, call->headers.keys[i], call->headers.values[i], err));
-    if (http->settings.use_compression && call->body.len) {
-        request->body = mr_connection_gzip(connection, call->body);
+    if (http->settings.use_compression && request->body_size) {
+        mr_connection_gzip(connection, request);
         MR_TRY(add_header(request, MR_STR("Content-Encoding"), MR_STR("gzip"), err));
     }
     return http->sign ? http->sign(http->signer, request, err) : MR_OK;
@@ -122,7 +124,7 @@ mr_status mr_http_send(mr_http *http, const mr_http_call *call, mr_arena *arena,
         .arena = arena,
         .server = server,
         .url = mr_arena_concat(arena, mr_str_from(server), mr_str_from(call->path)).ptr,
-        .body = call->body,
+        .body = call->pieces.count ? call->pieces : (mr_str_list){&call->body, 1},
         .headers = http->headers,
     };
     mr_connection *connection;

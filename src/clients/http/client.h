@@ -15,7 +15,8 @@ typedef struct {
     mr_arena *arena;
     const char *server; /* The base URL. */
     const char *url;
-    mr_str body; /* As it is sent: after any compression. */
+    mr_str_list body; /* As it is sent: after any compression. */
+    size_t body_size;
     struct curl_slist *headers;
 } mr_outgoing;
 
@@ -55,8 +56,8 @@ void mr_http_claim_authorization(mr_http *http, mr_setup *setup);
 mr_status mr_connection_take(mr_http *http, mr_connection **connection, mr_error *err);
 void mr_connection_give_back(mr_connection *connection);
 void mr_connections_close(mr_http *http);
-/* The result lasts until the connection is given back. */
-mr_str mr_connection_gzip(mr_connection *connection, mr_str body);
+/* Replaces the body, with bytes that last until the connection is given back. */
+void mr_connection_gzip(mr_connection *connection, mr_outgoing *request);
 /* Fails as mr_http_send does. */
 mr_status mr_connection_exchange(mr_connection *connection, const mr_outgoing *request,
                                  mr_http_reply *reply, mr_error *err);

@@ -19,6 +19,9 @@ struct mr_connection {
     CURL *easy;
     mr_buf compressed;
     uint8_t *gzip_tables;
+    mr_str_list body;
+    size_t next_piece;
+    mr_str unsent; /* Of the piece before that one. */
     mr_buf received;
     bool is_reply_too_large;
     int times_sent;
@@ -38,9 +41,37 @@ static size_t receive(char *bytes, size_t unit, size_t count, void *data)
     return kept;
 }
 
-static int count_sending(void *data, char *peer, char *local, int peer_port, int local_port)
+/* The only copy that a body undergoes before the kernel's. */
+static size_t supply(char *out, size_t unit, size_t room, void *data)
+{
+    mr_connection *connection = data;
+    mr_str *unsent = &connection->unsent;
+    size_t given = 0;
+    while (given < room && (unsent->len || connection->next_piece < connection->body.count)) {
+        if (!unsent->len) {
+            *unsent = connection->body.items[connection->next_piece++];
+            continue;
+        }
+        size_t size = MIN(unsent->len, room - given);
+        memcpy(out + given, unsent->ptr, size);
+        *unsent = (mr_str){unsent->ptr + size, unsent->len - size};
+        given += size;
+    }
+    return given;
+}
+
+static int rewind_body(void *data, curl_off_t offset, int origin)
+{
+    mr_connection *connection = data;
+    connection->next_piece = 0;
+    connection->unsent = MR_STR_NONE;
+    return offset == 0 && origin == SEEK_SET ? CURL_SEEKFUNC_OK : CURL_SEEKFUNC_CANTSEEK;
+}
+
+static int start_sending(void *data, char *peer, char *local, int peer_port, int local_port)
 {
     ((mr_connection *)data)->times_sent++;
+    rewind_body(data, 0, SEEK_SET);
     return CURL_PREREQFUNC_OK;
 }
 
@@ -79,7 +110,11 @@ static void configure(mr_connection *connection)
     SET(connection, ERRORBUFFER, connection->error);
     SET(connection, WRITEFUNCTION, receive);
     SET(connection, WRITEDATA, connection);
-    SET(connection, PREREQFUNCTION, count_sending);
+    SET(connection, READFUNCTION, supply);
+    SET(connection, READDATA, connection);
+    SET(connection, SEEKFUNCTION, rewind_body);
+    SET(connection, SEEKDATA, connection);
+    SET(connection, PREREQFUNCTION, start_sending);
     SET(connection, PREREQDATA, connection);
     configure_tls(connection);
 }
@@ -140,12 +175,26 @@ void mr_connections_close(mr_http *http)
     }
 }
 
-mr_str mr_connection_gzip(mr_connection *connection, mr_str body)
+static void deflate_piece(struct isal_zstream *stream, mr_str piece, mr_buf *out)
 {
     enum {
         INPUT_STEP = 1 << 30,
         OUTPUT_STEP = 64 << 10,
     };
+    while (piece.len || (stream->end_of_stream && stream->internal_state.state != ZSTATE_END)) {
+        uint32_t offered = (uint32_t)MIN(piece.len, INPUT_STEP);
+        stream->next_in = (uint8_t *)piece.ptr;
+        stream->avail_in = offered;
+        stream->next_out = (uint8_t *)mr_buf_reserve(out, OUTPUT_STEP);
+        stream->avail_out = OUTPUT_STEP;
+        isal_deflate(stream);
+        out->len += OUTPUT_STEP - stream->avail_out;
+        piece = mr_str_between(piece.ptr + (offered - stream->avail_in), piece.ptr + piece.len);
+    }
+}
+
+void mr_connection_gzip(mr_connection *connection, mr_outgoing *request)
+{
     if (!connection->gzip_tables)
         connection->gzip_tables = g_malloc0(ISAL_DEF_LVL1_DEFAULT);
     struct isal_zstream stream;
@@ -154,18 +203,15 @@ mr_str mr_connection_gzip(mr_connection *connection, mr_str body)
     stream.level = 1;
     stream.level_buf = connection->gzip_tables;
     stream.level_buf_size = ISAL_DEF_LVL1_DEFAULT;
-    stream.next_in = (uint8_t *)body.ptr;
-    mr_buf *out = &connection->compressed;
-    while (stream.internal_state.state != ZSTATE_END) {
-        size_t unread = (size_t)(body.ptr + body.len - (const char *)stream.next_in);
-        stream.avail_in = (uint32_t)MIN(unread, INPUT_STEP);
-        stream.end_of_stream = unread <= INPUT_STEP;
-        stream.next_out = (uint8_t *)mr_buf_reserve(out, OUTPUT_STEP);
-        stream.avail_out = OUTPUT_STEP;
-        isal_deflate(&stream);
-        out->len += OUTPUT_STEP - stream.avail_out;
-    }
-    return mr_buf_str(out);
+    for (size_t i = 0; i < request->body.count; i++)
+        deflate_piece(&stream, request->body.items[i], &connection->compressed);
+    stream.end_of_stream = true;
+    deflate_piece(&stream, MR_STR(""), &connection->compressed);
+
+    mr_str *whole = mr_arena_alloc(request->arena, sizeof *whole);
+    *whole = mr_buf_str(&connection->compressed);
+    request->body = (mr_str_list){whole, 1};
+    request->body_size = whole->len;
 }
 
 static void aim(mr_connection *connection, const mr_outgoing *request)
@@ -178,13 +224,14 @@ static void aim(mr_connection *connection, const mr_outgoing *request)
     SET(connection, CUSTOMREQUEST, call->method);
     SET(connection, HTTPGET, 1L);
     /* These two methods state a length even when it is zero. */
-    if (request->body.len || g_str_equal(call->method, "POST") ||
+    if (request->body_size || g_str_equal(call->method, "POST") ||
         g_str_equal(call->method, "PUT")) {
-        SET(connection, POSTFIELDSIZE_LARGE, (curl_off_t)request->body.len);
-        SET(connection, POSTFIELDS, request->body.len ? request->body.ptr : "");
+        SET(connection, POST, 1L);
+        SET(connection, POSTFIELDSIZE_LARGE, (curl_off_t)request->body_size);
     } else if (g_str_equal(call->method, "HEAD")) {
         SET(connection, NOBODY, 1L);
     }
+    connection->body = request->body;
     connection->error[0] = '\0';
     connection->is_reply_too_large = false;
     connection->times_sent = 0;

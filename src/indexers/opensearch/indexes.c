@@ -1,0 +1,100 @@
+/* Naming, creating and refreshing indexes. */
+#include "indexers/opensearch/cluster.h"
+#include "millrace/json.h"
+
+enum {
+    LONGEST_INDEX_NAME = 255
+};
+
+/* In a path, these would make a name a pattern, a list, another cluster or another API. */
+const char *mr_index_name_fault(mr_str name)
+{
+    if (!name.len || name.len > LONGEST_INDEX_NAME)
+        return "it must be 1 to 255 bytes long";
+    if (strchr("_-+", name.ptr[0]) || mr_str_equal(name, MR_STR(".")) ||
+        mr_str_equal(name, MR_STR("..")))
+        return "it must not start with _, - or +, or be . or ..";
+    for (size_t i = 0; i < name.len; i++)
+        if ((unsigned char)name.ptr[i] <= ' ' || strchr("\\/*?\"<>|,#:", name.ptr[i]))
+            return "it must not hold white space or any of \\ / * ? \" < > | , # :";
+    return NULL;
+}
+
+const char *mr_cluster_index_path(const mr_cluster *cluster, mr_str index, const char *rest,
+                                  mr_arena *arena)
+{
+    const char *segment = mr_url_escape(arena, index.ptr ? index : cluster->index);
+    return mr_arena_printf(arena, "/%s%s", segment, rest).ptr;
+}
+
+static mr_status create(mr_cluster *cluster, mr_str index, const char *path, mr_arena *arena,
+                        mr_error *err)
+{
+    mr_buf body = {0};
+    mr_json_write_value(&body, cluster->definition);
+    mr_cluster_reply reply;
+    mr_http_call call = {"PUT", path, .body = mr_buf_str(&body)};
+    mr_status status = mr_cluster_call(cluster, call, arena, &reply, err);
+    mr_buf_free(&body);
+
+    mr_str name = index.ptr ? index : cluster->index;
+    if (status == MR_OK)
+        mr_log(MR_LOG_INFO, cluster->product, "Created the index '%.*s'.", MR_STR_ARG(name));
+    /* Another process may have won the race. */
+    if (status == MR_OK ||
+        mr_cluster_error_is(reply.error, "resource_already_exists_exception", arena))
+        return MR_OK;
+    if (status == MR_ERR_SERVICE && !mr_http_status_is_transient(err->http_status)) {
+        bool is_misnamed = mr_cluster_error_is(reply.error, "invalid_index_name_exception", arena);
+        err->status = index.ptr && is_misnamed ? MR_ERR_DOCUMENT : MR_ERR_FATAL;
+    }
+    return mr_error_prefix(err, "cannot create the index '%.*s' from indexer.createIndex",
+                           MR_STR_ARG(name));
+}
+
+static mr_status create_if_absent(mr_cluster *cluster, mr_str index, const char *path,
+                                  mr_arena *arena, mr_error *err)
+{
+    mr_cluster_reply reply;
+    mr_status status = mr_cluster_call(cluster, (mr_http_call){"HEAD", path}, arena, &reply, err);
+    if (reply.http.status == 200)
+        return MR_OK;
+    /* A user may be allowed to create an index but not to look for it. */
+    if (status == MR_ERR_SERVICE && !mr_http_status_is_transient(err->http_status))
+        return create(cluster, index, path, arena, err);
+    return status;
+}
+
+mr_status mr_cluster_ensure_index(mr_cluster *cluster, mr_str index, mr_arena *arena, mr_error *err)
+{
+    if (!cluster->definition)
+        return MR_OK;
+    const char *path = mr_cluster_index_path(cluster, index, "", arena);
+    mr_status status = MR_OK;
+    /* Others wait: a write that overtook the creation would make an index with no mapping. */
+    pthread_mutex_lock(&cluster->creation_lock);
+    if (!g_hash_table_contains(cluster->present_indexes, path)) {
+        status = create_if_absent(cluster, index, path, arena, err);
+        if (status == MR_OK)
+            g_hash_table_add(cluster->present_indexes, g_strdup(path));
+    }
+    pthread_mutex_unlock(&cluster->creation_lock);
+    return status;
+}
+
+mr_status mr_cluster_refresh(mr_cluster *cluster, mr_str index, mr_arena *arena, bool *exists,
+                             mr_error *err)
+{
+    mr_cluster_reply reply;
+    mr_http_call call = {"POST", mr_cluster_index_path(cluster, index, "/_refresh", arena)};
+    mr_status status = mr_cluster_call(cluster, call, arena, &reply, err);
+    *exists = !mr_cluster_error_is(reply.error, "index_not_found_exception", arena);
+    if (!*exists)
+        return MR_OK;
+    MR_TRY(status);
+    int64_t failed = mr_reply_int(mr_reply_member(reply.json, "_shards"), "failed", -1);
+    if (failed > 0)
+        return mr_fail_service(err, 503, "%s could not refresh every shard: %s", cluster->product,
+                               mr_http_quote(cluster->http, arena, reply.http.body));
+    return failed == 0 ? MR_OK : mr_cluster_odd_reply(cluster, &reply, arena, err);
+}
