@@ -2,8 +2,10 @@
 
 const mr_component *const mr_builtin_indexers[] = {
     &mr_indexer_csv.component,
+    &mr_indexer_elasticsearch.component,
     &mr_indexer_jsonl.component,
     &mr_indexer_nop.component,
+    &mr_indexer_opensearch.component,
     &mr_indexer_sqlite.component,
     NULL,
 };

@@ -5,8 +5,10 @@
 #include "millrace/indexer.h"
 
 extern const mr_indexer_def mr_indexer_csv;
+extern const mr_indexer_def mr_indexer_elasticsearch;
 extern const mr_indexer_def mr_indexer_jsonl;
 extern const mr_indexer_def mr_indexer_nop;
+extern const mr_indexer_def mr_indexer_opensearch;
 extern const mr_indexer_def mr_indexer_sqlite;
 
 /* Ends with NULL. */
