@@ -76,6 +76,7 @@ typedef struct {
     mr_str default_index;
     mr_str children_field;  /* In place of `indexer.childDocumentsField`. */
     bool hides_index_field; /* The `indexOverrideField` is not sent. */
+    bool skips_amend;       /* These settings need no `amend`, which saves writing JSON twice. */
     /* Limits. A document that is over one by itself fails without being sent. */
     size_t max_operations;
     size_t max_request_bytes; /* Of encoded operations. */
@@ -86,6 +87,8 @@ typedef struct {
 MR_API void mr_setup_backend(mr_setup *setup, const mr_backend_facts *facts);
 /* From `prepare`: the JSON object of `indexer.createIndex`, or NULL. */
 MR_API const mr_value *mr_setup_index_definition(const mr_setup *setup);
+/* From `prepare`: whether operations may carry external versions. */
+MR_API bool mr_setup_sends_versions(const mr_setup *setup);
 
 typedef enum {
     MR_VERSION_INTERNAL, /* The backend's own: none is sent. */

@@ -16,7 +16,7 @@ void mr_encoder_init(mr_encoder *encoder, const mr_run *run)
         .routes = plan->index_override_field.ptr || plan->deletion_marker_field.ptr ||
                   plan->routing_field.ptr || plan->version_field.ptr,
         .reshapes = filter->whitelist.count || filter->blacklist.count ||
-                    plan->id_override_field.ptr || plan->def->amend ||
+                    plan->id_override_field.ptr || (plan->def->amend && !plan->facts.skips_amend) ||
                     (plan->facts.hides_index_field && plan->index_override_field.ptr),
         .keeps_id = mr_filter_keeps(filter, MR_FIELD_ID),
         .keeps_run_id =
@@ -139,7 +139,7 @@ static mr_status shape_document(const mr_encoder *encoder, const mr_operation *o
     const mr_indexer_plan *plan = encoder->plan;
     const mr_value *children = NULL;
     bool is_write = mr_operation_type(operation) == MR_OP_WRITE;
-    if (is_write && plan->def->amend)
+    if (is_write && plan->def->amend && !plan->facts.skips_amend)
         MR_TRY(plan->def->amend(plan->self, doc, err));
     if (is_write && mr_doc_children(doc))
         MR_TRY(filter_children(encoder, doc, &children, err));

@@ -33,6 +33,12 @@ const mr_value *mr_setup_index_definition(const mr_setup *setup)
     return scope->job->indexer.definition;
 }
 
+bool mr_setup_sends_versions(const mr_setup *setup)
+{
+    const mr_indexer_plan *indexer = &((const mr_setup_scope *)setup->engine)->job->indexer;
+    return indexer->version_type != MR_VERSION_INTERNAL && indexer->version_field.ptr;
+}
+
 bool mr_indexer_retries(const mr_indexer_plan *plan, int http_status)
 {
     for (size_t i = 0; i < mr_value_count(plan->retryable_codes); i++) {

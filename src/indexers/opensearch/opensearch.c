@@ -204,11 +204,14 @@ static void prepare(search_indexer *indexer, const char *product, mr_setup *setu
     check_index(cluster->index, setup);
     if (indexer->join.field.ptr)
         check_join(&indexer->join, setup);
+    if (cluster->updates && mr_setup_sends_versions(setup))
+        mr_setup_error(setup, "update", "%s takes no external version with an update", product);
     if (mr_setup_has(setup, "type"))
         mr_setup_warn(setup, "type", "'type' is ignored: indexes no longer have mapping types");
     mr_setup_backend(setup, &(mr_backend_facts){
                                 .default_index = cluster->index,
                                 .children_field = indexer->children_field,
+                                .skips_amend = !indexer->join.field.ptr,
                                 .max_request_bytes = (size_t)indexer->max_request_size,
                                 .max_id_bytes = LONGEST_ID,
                             });
@@ -302,8 +305,6 @@ static mr_status refresh(void *self, mr_str index, mr_error *err)
 static mr_status add_join(const void *self, mr_doc *doc, mr_error *err)
 {
     const join_settings *join = &((const search_indexer *)self)->join;
-    if (!join->field.ptr)
-        return MR_OK;
     if (mr_doc_has(doc, join->field))
         return mr_fail(err, MR_ERR_DOCUMENT, "the document already has the join field '%s'",
                        join->field.ptr);
