@@ -70,6 +70,9 @@ typedef struct {
 
 /* From `prepare`: the backend was asked for `run_id`, which is otherwise removed. */
 MR_API void mr_setup_keep_run_id(mr_setup *setup);
+/* From `prepare`: a field that the backend reads, such as its vector, passes `indexer.whitelist`
+   without being named there. Returns false if it is on the blacklist, which still removes it. */
+MR_API bool mr_setup_need_field(mr_setup *setup, mr_str field);
 
 /* What the engine must know of a backend's settings. Members that do not apply are zero. */
 typedef struct {

@@ -52,6 +52,9 @@ MR_API const mr_value *mr_builder_array(mr_builder *builder);
 MR_API void mr_builder_add_member(mr_builder *builder, mr_str name, const mr_value *value);
 /* A repeated name keeps its first place and its last value. */
 MR_API const mr_value *mr_builder_object(mr_builder *builder);
+/* A new object, with one member added or replaced. */
+MR_API const mr_value *mr_value_with_member(mr_arena *arena, const mr_value *object, mr_str name,
+                                            const mr_value *value);
 
 MR_API mr_kind mr_value_kind(const mr_value *value);
 /* For messages: "a number", "a list". */

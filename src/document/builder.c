@@ -93,3 +93,14 @@ const mr_value *mr_array_append(mr_arena *arena, const mr_value *list, const mr_
         arena,
         (mr_value){.kind = MR_ARRAY, .growable = true, .items = store->items, .len = store->used});
 }
+
+const mr_value *mr_value_with_member(mr_arena *arena, const mr_value *object, mr_str name,
+                                     const mr_value *value)
+{
+    mr_builder members = {arena};
+    for (size_t i = 0; i < mr_value_member_count(object); i++)
+        mr_builder_add_member(&members, mr_value_member_name(object, i),
+                              mr_value_member_at(object, i));
+    mr_builder_add_member(&members, name, value);
+    return mr_builder_object(&members);
+}

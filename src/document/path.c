@@ -90,17 +90,6 @@ mr_status mr_doc_get_path(mr_doc *doc, const mr_path *path, const mr_value **val
     return MR_OK;
 }
 
-static const mr_value *with_member(mr_arena *arena, const mr_value *object, mr_str key,
-                                   const mr_value *value)
-{
-    mr_builder members = {arena};
-    for (size_t i = 0; i < object->len; i++)
-        mr_builder_add_member(&members, mr_value_member_name(object, i),
-                              mr_value_member_at(object, i));
-    mr_builder_add_member(&members, key, value);
-    return mr_builder_object(&members);
-}
-
 static const mr_value *with_item(mr_arena *arena, const mr_value *array, size_t index,
                                  const mr_value *value)
 {
@@ -129,7 +118,7 @@ static mr_status wrap(mr_arena *arena, const mr_path *path, size_t depth, const 
                        MR_STR_ARG(path->text), at->index, (size_t)container->len);
 
     MR_TRY(wrap(arena, path, depth + 1, follow(container, at), value, err));
-    *value = at->key.ptr ? with_member(arena, container, at->key, *value)
+    *value = at->key.ptr ? mr_value_with_member(arena, container, at->key, *value)
                          : with_item(arena, container, at->index, *value);
     return MR_OK;
 }

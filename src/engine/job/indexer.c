@@ -14,6 +14,20 @@ void mr_setup_keep_run_id(mr_setup *setup)
     scope->job->indexer.include_run_id = true;
 }
 
+bool mr_setup_need_field(mr_setup *setup, mr_str field)
+{
+    const mr_setup_scope *scope = setup->engine;
+    mr_field_filter *filter = &scope->job->indexer.filter;
+    size_t count = filter->whitelist.count;
+    if (count) {
+        mr_str *names = mr_arena_alloc(mr_setup_arena(setup), (count + 1) * sizeof *names);
+        memcpy(names, filter->whitelist.items, count * sizeof *names);
+        names[count] = field;
+        filter->whitelist = (mr_str_list){names, count + 1};
+    }
+    return mr_filter_keeps(filter, field);
+}
+
 void mr_setup_backend(mr_setup *setup, const mr_backend_facts *facts)
 {
     const mr_setup_scope *scope = setup->engine;
