@@ -7,6 +7,7 @@
     X(create_children)                                                                             \
     X(dictionary_lookup)                                                                           \
     X(drop_document)                                                                               \
+    X(emit_docs_to_delete_by_prefix)                                                               \
     X(emit_nested_children)                                                                        \
     X(normalize_text)                                                                              \
     X(parse_date)                                                                                  \
