@@ -190,7 +190,7 @@ class Server:
         if self.credentials:
             token = base64.b64encode(self.credentials.encode()).decode()
             headers["Authorization"] = f"Basic {token}"
-        data = None if body is None else json.dumps(body).encode()
+        data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
         request = urllib.request.Request(self.url + path, data, headers, method=method)
         try:
             with WITHOUT_PROXY.open(request, timeout=START_SECONDS) as reply:

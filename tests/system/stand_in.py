@@ -33,6 +33,7 @@ CLEAN_ENV = {
     "AWS_EC2_METADATA_DISABLED": "true",
     "AWS_CONFIG_FILE": os.devnull,
     "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+    "AWS_EC2_METADATA_SERVICE_ENDPOINT": "none:",
     "AWS_ENDPOINT_URL_STS": "none:",
 }
 

@@ -17,6 +17,16 @@ static void remember(mr_http *http, mr_str form)
     pthread_mutex_unlock(&http->lock);
 }
 
+/* As JSON writers that keep to ASCII spell it. */
+static void remember_in_ascii(mr_http *http, const char *json)
+{
+    g_autofree gunichar2 *units = g_utf8_to_utf16(json, -1, NULL, NULL, NULL);
+    g_autoptr(GString) ascii = g_string_new(NULL);
+    for (const gunichar2 *unit = units; unit && *unit; unit++)
+        g_string_append_printf(ascii, *unit < 0x80 ? "%c" : "\\u%04x", *unit);
+    remember(http, mr_str_from(ascii->str));
+}
+
 static void remember_spellings(mr_http *http, mr_str secret)
 {
     g_autofree char *in_url = g_uri_escape_bytes((const guint8 *)secret.ptr, secret.len, NULL);
@@ -27,6 +37,7 @@ static void remember_spellings(mr_http *http, mr_str secret)
     remember(http, secret);
     remember(http, mr_str_from(in_url));
     remember(http, mr_str_from(in_json->str));
+    remember_in_ascii(http, in_json->str);
     g_string_replace(in_json, "/", "\\/", 0);
     remember(http, mr_str_from(in_json->str));
 }
