@@ -1,9 +1,13 @@
 /* Building arrays and objects. */
 #include "document/value.h"
 
+enum {
+    FIRST_BYTES = 128
+};
+
 static MR_NOINLINE void grow(mr_builder *builder, size_t item_size)
 {
-    builder->capacity = builder->capacity ? 2 * builder->capacity : 8;
+    builder->capacity = builder->capacity ? 2 * builder->capacity : FIRST_BYTES / item_size;
     void *items = mr_arena_alloc(builder->arena, builder->capacity * item_size);
     if (builder->count)
         memcpy(items, builder->items, builder->count * item_size);
@@ -41,7 +45,7 @@ void mr_builder_add_member(mr_builder *builder, mr_str name, const mr_value *val
         (mr_field){.name = name.ptr, .name_len = (uint32_t)name.len, .value = value};
 }
 
-const mr_value *mr_builder_object(mr_builder *builder)
+static MR_NOINLINE void merge_repeated_names(mr_builder *builder)
 {
     const mr_field *members = builder->items;
     mr_table distinct;
@@ -49,9 +53,16 @@ const mr_value *mr_builder_object(mr_builder *builder)
     for (size_t i = 0; i < builder->count; i++)
         mr_table_ensure(&distinct, builder->arena, mr_field_name(&members[i]))->value =
             members[i].value;
+    *builder = (mr_builder){builder->arena, distinct.fields, distinct.count, distinct.count};
+}
+
+const mr_value *mr_builder_object(mr_builder *builder)
+{
+    if (builder->count > 1)
+        merge_repeated_names(builder);
     return mr_value_new(
         builder->arena,
-        (mr_value){.kind = MR_OBJECT, .members = distinct.fields, .len = distinct.count});
+        (mr_value){.kind = MR_OBJECT, .members = builder->items, .len = builder->count});
 }
 
 /* Each array sees only its own length of a store, so the longest can grow without changing any. */

@@ -46,6 +46,9 @@ typedef struct {
         mr_doc *doc;
         struct {
             mr_str id;
+            /* For a remote backend: a hash of the index and id, as a table's key. Two ids that
+               collide are only kept apart needlessly. */
+            void *key;
             const mr_route *route;
             uint32_t body_len; /* `bytes` may go on with the JSON, if that is not in the body. */
             uint32_t json_start;

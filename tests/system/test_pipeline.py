@@ -195,6 +195,16 @@ def test_collapsing_spans_packets_and_outlasts_the_pending_limit(millrace):
     assert [doc["n"] for doc in result.docs] == [list(range(i, i + 700)) for i in (0, 700, 1400)]
 
 
+def test_an_interrupted_run_withholds_a_document_that_may_be_incomplete(millrace):
+    connector = {"class": "ProbeConnector", "count": 3, "waitFor": "never", "collapse": True}
+    with millrace.started("run", millrace.config(connector, **PROBES)) as child:
+        wait_for(child.stdout, '"d1"')
+        child.terminate()
+        result = millrace.finish(child, 143)
+    assert result.ids == []
+    assert "records not confirmed" in result.stderr
+
+
 def test_a_batch_stage_overlaps_its_batches_with_one_worker(millrace):
     stages = [batch_stage(10, 6, gather=True)]
     result = millrace.run(sequence(300), stages, worker={"threads": 1}, **PROBES)

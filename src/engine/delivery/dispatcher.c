@@ -1,12 +1,11 @@
 #include "engine/delivery/dispatcher.h"
 
-#include <xxhash.h>
-
 #include "engine/delivery/courier.h"
 
 enum {
     /* Each request in flight is held once or twice more, as its body. */
     MOST_UNSETTLED_BYTES = 20 << 20,
+    MOST_WAITING = 3, /* Shipments beyond one for each courier. */
     MOST_KEPT_BODY_BYTES = 2 << 20,
 };
 
@@ -16,7 +15,7 @@ struct mr_dispatcher {
     size_t couriers;
     mr_backend_state backend;
     /* The indexer's thread's. */
-    GHashTable *holders; /* The hash of an index and id, to the last shipment that has it. */
+    GHashTable *holders; /* An operation's key, to the last shipment that has it. */
     uint64_t last_number;
     uint64_t last_barrier;
 
@@ -53,20 +52,11 @@ void mr_dispatcher_free(mr_dispatcher *d)
     g_free(d);
 }
 
-/* Two ids that collide are only kept apart needlessly. */
-static void *key_of(const mr_shipment *shipment, const mr_item *item)
-{
-    uint64_t index =
-        shipment->index.len ? XXH3_64bits(shipment->index.ptr, shipment->index.len) : 0;
-    return GSIZE_TO_POINTER(XXH3_64bits_withSeed(item->id.ptr, item->id.len,
-                                                 index)); // NOLINT(performance-no-int-to-ptr)
-}
-
 bool mr_dispatcher_claim(mr_dispatcher *d, mr_shipment *shipment, const mr_item *item)
 {
     if (shipment->is_barrier)
         return true;
-    void *key = key_of(shipment, item);
+    void *key = item->key;
     const mr_shipment *holder = g_hash_table_lookup(d->holders, key);
     if (holder == shipment)
         return false;
@@ -85,7 +75,7 @@ mr_shipment *mr_dispatcher_recycle(mr_dispatcher *d)
         return NULL;
     mr_shipment *shipment = link->data;
     for (size_t i = 0; i < shipment->count; i++) {
-        void *key = key_of(shipment, &shipment->operations[i].item);
+        void *key = shipment->operations[i].item.key;
         if (g_hash_table_lookup(d->holders, key) == shipment)
             g_hash_table_remove(d->holders, key);
     }
@@ -110,7 +100,8 @@ void mr_dispatcher_submit(mr_dispatcher *d, mr_shipment *shipment)
     g_queue_push_tail_link(&d->unsettled, &shipment->link);
     d->unsettled_bytes += shipment->memory;
     pthread_cond_signal(&d->has_work);
-    while ((d->unsettled.length >= 2 * d->couriers || d->unsettled_bytes >= MOST_UNSETTLED_BYTES) &&
+    while ((d->unsettled.length >= d->couriers + MOST_WAITING ||
+            d->unsettled_bytes >= MOST_UNSETTLED_BYTES) &&
            !mr_run_is_aborted(d->run))
         pthread_cond_wait(&d->has_room, &d->lock);
     pthread_mutex_unlock(&d->lock);

@@ -1,5 +1,7 @@
 #include "engine/delivery/encoder.h"
 
+#include <xxhash.h>
+
 #include "base/charconv.h"
 #include "document/document.h"
 #include "millrace/json.h"
@@ -205,6 +207,15 @@ static MR_NOINLINE void observe(const mr_encoder *encoder, const mr_operation *o
     mr_run_observe(encoder->run, (mr_step){MR_STEP_INDEXED, .doc = doc, .text = text});
 }
 
+static void *key_of(const mr_operation *operation)
+{
+    mr_str index = mr_operation_index(operation);
+    mr_str id = mr_operation_id(operation);
+    uint64_t hash =
+        XXH3_64bits_withSeed(id.ptr, id.len, index.len ? XXH3_64bits(index.ptr, index.len) : 0);
+    return GSIZE_TO_POINTER(hash); // NOLINT(performance-no-int-to-ptr)
+}
+
 static mr_status make_operation(const mr_encoder *encoder, mr_operation *operation, mr_doc *doc,
                                 const mr_doc *original, mr_buf *out, mr_error *err)
 {
@@ -244,6 +255,7 @@ mr_status mr_encode(const mr_encoder *encoder, mr_doc *doc, const mr_item *origi
     }
     mr_item *item = mr_packet_add(part, MR_ITEM_OPERATION, origin);
     *item = operation.item;
+    item->key = encoder->plan->def->is_remote ? key_of(&operation) : NULL;
     item->id = mr_arena_copy(part->arena, item->id);
     item->route = mr_route_copy(part->arena, item->route);
     return MR_OK;

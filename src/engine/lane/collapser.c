@@ -88,7 +88,9 @@ static void *collapse(void *argument)
         mr_packet_free(part);
         send_packet(c);
     }
-    release_held(c);
+    /* The rest of an interrupted run of ids was never read, and half a document is a wrong one. */
+    if (!c->next->lane->run->interrupted)
+        release_held(c);
     send_packet(c);
     c->messenger->end_packets(c->messenger);
     return NULL;
