@@ -24,8 +24,7 @@ MR_API mr_status mr_json_parse_doc(mr_arena *arena, mr_str text, mr_json_scan *s
 MR_API void mr_json_write_string(mr_buf *out, mr_str text);
 MR_API void mr_json_write_value(mr_buf *out, const mr_value *value);
 MR_API void mr_json_write_doc(mr_buf *out, const mr_doc *doc);
-/* One field's value, or null if it is missing. A field in wire form is not decoded, and a list
-   keeps the JSON made for it, so that its numbers are formatted only once. */
-MR_API void mr_json_write_field(mr_buf *out, mr_doc *doc, mr_str name);
+/* One field's value, or null if it is missing. One in wire form is not decoded. */
+MR_API void mr_json_write_field(mr_buf *out, const mr_doc *doc, mr_str name);
 
 #endif

@@ -139,18 +139,11 @@ void mr_json_write_doc(mr_buf *out, const mr_doc *doc)
     write_fields(out, doc->table.fields, doc->table.count);
 }
 
-void mr_json_write_field(mr_buf *out, mr_doc *doc, mr_str name)
+void mr_json_write_field(mr_buf *out, const mr_doc *doc, mr_str name)
 {
-    mr_field *field = mr_table_find(&doc->table, name);
-    if (!field || field->wire) {
-        mr_buf_append(out, field ? (mr_str){field->wire, field->wire_len} : MR_STR("null"));
-        return;
-    }
-    size_t start = out->len;
-    mr_json_write_value(out, field->value);
-    mr_str json = {out->data + start, out->len - start};
-    if (field->value->kind == MR_ARRAY && json.len <= UINT32_MAX) {
-        field->wire = mr_arena_copy(doc->arena, json).ptr;
-        field->wire_len = (uint32_t)json.len;
-    }
+    const mr_field *field = mr_table_find(&doc->table, name);
+    if (field && field->wire)
+        mr_buf_append(out, (mr_str){field->wire, field->wire_len});
+    else
+        mr_json_write_value(out, field ? field->value : mr_value_null());
 }

@@ -21,14 +21,20 @@ static mr_buf *start_body(const delivery *d, size_t namespace_index, mr_str next
     return d->body;
 }
 
-static mr_status post(const delivery *d, const char *path, mr_str closing, const mr_value **reply,
-                      mr_error *err)
+static mr_status post_pieces(const delivery *d, const char *path, mr_str_list pieces,
+                             const mr_value **reply, mr_error *err)
 {
-    mr_buf_append(d->body, closing);
-    mr_http_call call = {"POST", path, d->index->url, .body = mr_buf_str(d->body),
+    mr_http_call call = {"POST", path, d->index->url, .pieces = pieces,
                          .cancel = d->pinecone->cancel};
     return mr_pinecone_call(d->pinecone->connection, &call, mr_request_arena(d->request), reply,
                             err);
+}
+
+static mr_status post_body(const delivery *d, const char *path, mr_str closing, mr_error *err)
+{
+    const mr_str pieces[] = {mr_buf_str(d->body), closing};
+    const mr_value *reply;
+    return post_pieces(d, path, (mr_str_list){pieces, MR_COUNT(pieces)}, &reply, err);
 }
 
 static mr_status check_dimensions(const delivery *d, const mr_operation *write, mr_error *err)
@@ -51,14 +57,14 @@ static mr_status check_dimensions(const delivery *d, const mr_operation *write, 
 static mr_status upsert_into(const delivery *d, size_t namespace_index, const mr_operation **writes,
                              size_t count, mr_error *err)
 {
-    mr_buf *body = start_body(d, namespace_index, MR_STR("\"vectors\":[{"));
+    mr_str *pieces = mr_arena_alloc(mr_request_arena(d->request), (2 * count + 1) * sizeof *pieces);
+    pieces[0] = mr_buf_str(start_body(d, namespace_index, MR_STR("\"vectors\":[{")));
     for (size_t i = 0; i < count; i++) {
-        if (i)
-            mr_buf_append(body, MR_STR("},{"));
-        mr_buf_append(body, mr_pinecone_record_of(writes[i], namespace_index).members);
+        pieces[2 * i + 1] = mr_pinecone_record_of(writes[i], namespace_index).members;
+        pieces[2 * i + 2] = i + 1 < count ? MR_STR("},{") : MR_STR("}]}");
     }
     const mr_value *reply;
-    MR_TRY(post(d, "/vectors/upsert", MR_STR("}]}"), &reply, err));
+    MR_TRY(post_pieces(d, "/vectors/upsert", (mr_str_list){pieces, 2 * count + 1}, &reply, err));
     int64_t stored = mr_value_as_int(mr_value_member(reply, MR_STR("upsertedCount")));
     if (stored == (int64_t)count)
         return MR_OK;
@@ -95,8 +101,7 @@ static mr_status update_one(void *data, size_t first, size_t *end, mr_error *err
     MR_TRY(check_dimensions(d, write, err));
     for (size_t n = 0; n < d->pinecone->namespaces.count; n++) {
         start_body(d, n, mr_pinecone_record_of(write, n).members);
-        const mr_value *reply;
-        MR_TRY(post(d, "/vectors/update", MR_STR("}"), &reply, err));
+        MR_TRY(post_body(d, "/vectors/update", MR_STR("}"), err));
     }
     return MR_OK;
 }
@@ -112,8 +117,7 @@ static mr_status post_deletions(const delivery *d, size_t first, size_t end, mr_
             mr_buf_put(d->body, ',');
         mr_buf_append(d->body, json);
     }
-    const mr_value *reply;
-    return d->body->len > start ? post(d, "/vectors/delete", closing, &reply, err) : MR_OK;
+    return d->body->len > start ? post_body(d, "/vectors/delete", closing, err) : MR_OK;
 }
 
 static mr_status delete_ids(const delivery *d, mr_error *err)

@@ -26,17 +26,6 @@ static bool may_pass(const char *message)
     return false;
 }
 
-static mr_status exchange(const mr_weaviate_session *session, const char *method, const char *path,
-                          mr_http_reply *reply, mr_error *err)
-{
-    mr_http_call call = {method, path, .cancel = session->weaviate->cancel};
-    if (session->body->len)
-        call.body = mr_buf_str(session->body);
-    mr_status status = mr_http_send(session->weaviate->http, &call, session->arena, reply, err);
-    session->body->len = 0;
-    return status;
-}
-
 static mr_status read_reply(const mr_weaviate_session *session, mr_status status,
                             const mr_http_reply *reply, const mr_value **json, mr_error *err)
 {
@@ -56,8 +45,13 @@ static mr_status read_reply(const mr_weaviate_session *session, mr_status status
 mr_status mr_weaviate_call(const mr_weaviate_session *session, const char *method, const char *path,
                            const mr_value **json, mr_error *err)
 {
+    mr_http_call call = {method, path, .cancel = session->weaviate->cancel};
+    if (session->body->len)
+        call.body = mr_buf_str(session->body);
     mr_http_reply reply;
-    return read_reply(session, exchange(session, method, path, &reply, err), &reply, json, err);
+    mr_status status = mr_http_send(session->weaviate->http, &call, session->arena, &reply, err);
+    session->body->len = 0;
+    return read_reply(session, status, &reply, json, err);
 }
 
 mr_status mr_weaviate_get_class(const mr_weaviate_session *session, const mr_value **schema,
@@ -123,13 +117,16 @@ static mr_status read_results(const mr_weaviate_session *session, mr_request *re
 mr_status mr_weaviate_write(const mr_weaviate_session *session, mr_request *request, mr_error *err)
 {
     size_t count = mr_request_count(request);
+    mr_str *pieces = mr_arena_alloc(session->arena, (2 * count + 1) * sizeof *pieces);
+    pieces[0] = MR_STR("{\"objects\":[");
     for (size_t i = 0; i < count; i++) {
-        mr_buf_append(session->body, i ? MR_STR(",") : MR_STR("{\"objects\":["));
-        mr_buf_append(session->body, mr_operation_bytes(mr_request_operation(request, i)));
+        pieces[2 * i + 1] = mr_operation_bytes(mr_request_operation(request, i));
+        pieces[2 * i + 2] = i + 1 < count ? MR_STR(",") : MR_STR("]}");
     }
-    mr_buf_append(session->body, MR_STR("]}"));
+    mr_http_call call = {"POST", MR_WEAVIATE_BATCH_PATH, .pieces = {pieces, 2 * count + 1},
+                         .cancel = session->weaviate->cancel};
     mr_http_reply reply;
-    mr_status status = exchange(session, "POST", MR_WEAVIATE_BATCH_PATH, &reply, err);
+    mr_status status = mr_http_send(session->weaviate->http, &call, session->arena, &reply, err);
     if (status == MR_OK && is_plain_success(reply.body, count))
         return MR_OK;
     const mr_value *objects;

@@ -79,13 +79,17 @@ void mr_weaviate_write_uuid(mr_buf *out, mr_str id)
     mr_buf_put(out, '"');
 }
 
+static bool is_vector(const mr_weaviate *weaviate, mr_str field)
+{
+    return weaviate->vector_field.ptr && mr_str_equal(field, weaviate->vector_field);
+}
+
 /* Of two fields that become one property, Weaviate would keep either. */
 static mr_status check_field(const mr_weaviate *weaviate, mr_doc *doc, mr_str field, mr_error *err)
 {
     MR_TRY(mr_weaviate_check_property(field, err));
     mr_str property = mr_weaviate_property_name(mr_doc_arena(doc), field);
-    if (property.ptr != field.ptr && mr_doc_has(doc, property) &&
-        !mr_str_equal(property, weaviate->vector_field))
+    if (property.ptr != field.ptr && mr_doc_has(doc, property) && !is_vector(weaviate, property))
         return mr_fail(err, MR_ERR_DOCUMENT,
                        "the fields '%.*s' and '%.*s' would be one Weaviate property",
                        MR_STR_ARG(field), MR_STR_ARG(property));
@@ -106,7 +110,7 @@ static mr_status write_properties(const mr_weaviate *weaviate, mr_doc *doc, mr_b
     size_t start = out->len;
     mr_str field;
     for (size_t cursor = 0; mr_doc_next_field(doc, &cursor, &field);) {
-        if (weaviate->vector_field.ptr && mr_str_equal(field, weaviate->vector_field))
+        if (is_vector(weaviate, field))
             continue;
         if (has_id && is_id_property(weaviate, mr_doc_arena(doc), field)) {
             if (mr_str_equal(mr_doc_text(doc, field), mr_doc_id(doc)))
