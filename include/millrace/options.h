@@ -52,7 +52,7 @@ typedef struct mr_option {
     bool non_empty; /* An empty string, list or map is refused. */
     bool secret;    /* Masked wherever the config is shown, and left out of the fingerprint. */
     bool tuning;    /* Cannot change a result, so it is left out of the fingerprint. */
-    bool lenient;   /* An unknown choice means the default, with a warning. */
+    bool lenient;   /* With a warning: an unknown choice is the default, a string a list of one. */
     /* HOCON text, parsed like user input. A default of "${key}" is the value of an earlier row. */
     const char *default_value;
     const char *min;

@@ -324,6 +324,18 @@ static bool has_wanted_shape(const mr_option *option, const mr_node *node)
     return node->kind == (wants_list(option) ? MR_CONFIG_LIST : MR_CONFIG_OBJECT);
 }
 
+static bool bind_lone_string(const mr_given *given, mr_str_list *member)
+{
+    if (given->option->type != MR_OPT_STRING_LIST || !given->option->lenient ||
+        given->node->kind != MR_CONFIG_STRING)
+        return false;
+    mr_setup_report(given->setup, MR_PROBLEM_WARNING, given->place,
+                    "'%s' is read as a list of one%s", given->path, advise_list(given));
+    fingerprint_tree(given, given->node);
+    *member = (mr_str_list){&given->node->text, 1};
+    return true;
+}
+
 void mr_bind_value(const mr_given *original, void *member)
 {
     mr_given given = *original;
@@ -334,6 +346,8 @@ void mr_bind_value(const mr_given *original, void *member)
     if (wants_list(option))
         given.node = mr_node_as_list(workspace->arena, given.node);
     fingerprint(&given, option->name, strlen(option->name));
+    if (bind_lone_string(&given, member))
+        return;
 
     size_t earlier_errors = workspace->problems.errors;
     bool is_scalar = mr_node_is_scalar(given.node);
