@@ -10,6 +10,7 @@ extern const mr_indexer_def mr_indexer_jsonl;
 extern const mr_indexer_def mr_indexer_nop;
 extern const mr_indexer_def mr_indexer_opensearch;
 extern const mr_indexer_def mr_indexer_pinecone;
+extern const mr_indexer_def mr_indexer_solr;
 extern const mr_indexer_def mr_indexer_sqlite;
 extern const mr_indexer_def mr_indexer_weaviate;
 
