@@ -331,3 +331,8 @@ def test_which_requests_go_through_a_proxy(probe, server, host, env, keys, is_pr
         probe(url, env=env, **keys)
     targets = [[request.target for request in each.requests] for each in (proxy, server)]
     assert targets == ([[f"{url}/"], []] if is_proxied else [[], ["/"]])
+
+
+def test_the_password_of_a_malformed_proxy_is_masked(probe, server):
+    error = probe(server.url, proxy="http://me:hunter2@127.0.0.1:port").docs[0]["error"]
+    assert "Unsupported proxy syntax in 'http://***@127.0.0.1:port'" in error

@@ -49,8 +49,7 @@ mr_http *mr_http_new(const char *service, mr_str url, const mr_http_settings *se
     if (!settings->max_reply_size)
         http->settings.max_reply_size = DEFAULT_MAX_REPLY_SIZE;
     /* To the environment's proxy, "localhost" would be another machine. */
-    if (!settings->proxy.ptr && url_is_loopback(http->url))
-        http->settings.proxy = MR_STR("");
+    http->proxy = !settings->proxy.ptr && url_is_loopback(http->url) ? "" : settings->proxy.ptr;
     /* An empty value removes the header, and so the round trip that it asks for. */
     mr_header_prepend(&http->headers, arena, MR_STR("Expect"), MR_STR(""));
     return http;

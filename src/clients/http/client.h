@@ -25,6 +25,7 @@ struct mr_http {
     const char *service;
     const char *url;
     mr_http_settings settings; /* With defaults filled in, and certificates as local paths. */
+    const char *proxy;         /* NULL to follow the environment, and "" for none. */
     bool certificate_is_pkcs12;
     struct curl_slist *headers;
     bool has_authorization;

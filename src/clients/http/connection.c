@@ -3,6 +3,7 @@
 
 #include "clients/http/client.h"
 #include "clients/http/libcurl.h"
+#include "config/secrets.h"
 
 enum {
     /* Large enough for few system calls, and small enough to stay in the processor's cache. */
@@ -105,8 +106,8 @@ static void configure(mr_connection *connection)
     SET(connection, UPLOAD_BUFFERSIZE, (long)UPLOAD_BUFFER);
     SET(connection, CONNECTTIMEOUT_MS, (long)MIN(settings->connect_timeout, INT_MAX));
     SET(connection, ACCEPT_ENCODING, settings->use_compression ? "gzip" : NULL);
-    SET(connection, PROXY, settings->proxy.ptr);
-    SET(connection, NOPROXY, settings->proxy.ptr ? "" : NULL);
+    SET(connection, PROXY, connection->http->proxy);
+    SET(connection, NOPROXY, connection->http->proxy ? "" : NULL);
     SET(connection, ERRORBUFFER, connection->error);
     SET(connection, WRITEFUNCTION, receive);
     SET(connection, WRITEDATA, connection);
@@ -285,7 +286,9 @@ static mr_status fail_transfer(mr_connection *connection, const mr_outgoing *req
         return mr_fail(err, MR_ERR_FATAL, "%s sent a reply of more than maxReplySize, %zu bytes",
                        http->service, connection->received.len);
     const char *text = *connection->error ? connection->error : mr_curl.easy_strerror(result);
-    const char *detail = mr_http_quote(http, request->arena, mr_str_from(text));
+    /* libcurl may quote a proxy's URL. */
+    const char *detail = mr_http_quote(http, request->arena,
+                                       mr_without_credentials(request->arena, mr_str_from(text)));
     const char *cause = lasting_cause(result, text);
     if (cause)
         return mr_fail(err, MR_ERR_FATAL, "cannot use %s at %s: %s: %s", http->service,

@@ -113,6 +113,14 @@ static bool stops_run(const mr_operation *operation, const mr_value *error, int 
            (!mr_operation_index(operation).ptr && mr_cluster_error_is_index_wide(error, arena));
 }
 
+static mr_status stop_run(const mr_cluster *cluster, const mr_operation *operation, mr_error *err)
+{
+    mr_str index = mr_operation_index(operation);
+    err->status = MR_ERR_FATAL;
+    return mr_error_prefix(err, "cannot write to the index '%s'",
+                           mr_text_excerpt(index.ptr ? index : cluster->index).text);
+}
+
 static mr_status settle_items(mr_cluster *cluster, mr_request *request, const mr_value *items,
                               bool is_repeat, mr_error *err)
 {
@@ -127,7 +135,7 @@ static mr_status settle_items(mr_cluster *cluster, mr_request *request, const mr
         int http_status = cluster->updates && item.status == 409 ? 429 : item.status;
         mr_cluster_refusal(cluster, what.ptr, http_status, item.error, arena, err);
         if (stops_run(operation, item.error, err->http_status, arena))
-            return err->status = MR_ERR_FATAL;
+            return stop_run(cluster, operation, err);
         mr_request_fail(request, i, err);
     }
     return MR_OK;
@@ -155,7 +163,7 @@ mr_status mr_bulk_send(mr_cluster *cluster, mr_request *request, mr_error *err)
                          .pieces = body_pieces(request)};
     if (mr_cluster_call(cluster, call, arena, &reply, err) != MR_OK) {
         if (reply.error && stops_run(first, reply.error, err->http_status, arena))
-            err->status = MR_ERR_FATAL;
+            return stop_run(cluster, first, err);
         return err->status;
     }
     const mr_value *errors = mr_reply_member(reply.json, "errors");

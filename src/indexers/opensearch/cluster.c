@@ -28,6 +28,7 @@ static const known_error index_wide_errors[] = {
     {"invalid_index_name_exception", ""},
     {"validation_exception", "shards"},
     {"illegal_argument_exception", "no write index"},
+    {"illegal_argument_exception", "pipeline with id"},
     {"illegal_argument_exception", "allowed in data streams"},
     {0},
 };
