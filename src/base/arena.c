@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/spares.h"
 #include "millrace/base.h"
 
 #ifdef __SANITIZE_ADDRESS__
@@ -14,7 +15,7 @@
 
 enum {
     FIRST_CHUNK = 8 << 10,
-    LARGEST_CHUNK = 256 << 10, /* Also the most that a reset keeps. */
+    LARGEST_CHUNK = 64 << 10, /* Also the most that a reset keeps. */
 };
 
 typedef struct chunk {
@@ -29,6 +30,8 @@ struct mr_arena {
     chunk *newest;
     size_t older_bytes;
 };
+
+static mr_spares full_chunks = MR_SPARES(512);
 
 void *mr_alloc_apart(size_t size)
 {
@@ -52,7 +55,10 @@ static void start_chunk(mr_arena *arena, chunk *fresh)
 
 static chunk *new_chunk(size_t size, chunk *older)
 {
-    chunk *fresh = g_malloc(sizeof *fresh + size);
+    chunk *fresh = size == LARGEST_CHUNK ? mr_spares_take(&full_chunks) : NULL;
+    if (!fresh)
+        fresh = g_malloc(sizeof *fresh + size);
+    ASAN_UNPOISON_MEMORY_REGION(fresh->bytes, size);
     fresh->older = older;
     fresh->size = size;
     return fresh;
@@ -62,7 +68,9 @@ static MR_NOINLINE void free_chunks(chunk *list)
 {
     while (list) {
         chunk *older = list->older;
-        g_free(list);
+        ASAN_POISON_MEMORY_REGION(list->bytes, list->size);
+        if (list->size != LARGEST_CHUNK || !mr_spares_keep(&full_chunks, list))
+            g_free(list);
         list = older;
     }
 }

@@ -217,7 +217,7 @@ static void set_up_process(void)
     (void)signal(SIGXFSZ, SIG_IGN);
     /* Packet-sized blocks stay in the heap for reuse; larger ones go back when freed. */
     mallopt(M_MMAP_THRESHOLD, 4 << 20);
-    mallopt(M_TRIM_THRESHOLD, 8 << 20);
+    mallopt(M_TRIM_THRESHOLD, 4 << 20);
 }
 
 int main(int argc, char **argv)

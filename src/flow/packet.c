@@ -1,45 +1,19 @@
 /* Filling and recycling packets. */
 #include "flow/packet.h"
 
-enum {
-    MOST_SPARES = 16
-};
+#include "base/spares.h"
 
-/* Reuse saves the page faults of fresh memory, which cost more than parsing what goes in it. */
-static struct {
-    pthread_mutex_t lock;
-    mr_packet *first;
-    size_t count;
-} spares = {PTHREAD_MUTEX_INITIALIZER};
+static mr_spares spares = MR_SPARES(16);
 
 mr_packet *mr_packet_new(void)
 {
-    pthread_mutex_lock(&spares.lock);
-    mr_packet *packet = spares.first;
-    if (packet) {
-        spares.first = packet->next;
-        spares.count--;
-    }
-    pthread_mutex_unlock(&spares.lock);
+    mr_packet *packet = mr_spares_take(&spares);
     if (!packet) {
         packet = mr_alloc_apart(sizeof *packet);
         packet->arena = mr_arena_new();
     }
     packet->next = NULL;
     return packet;
-}
-
-static bool keep_as_spare(mr_packet *packet)
-{
-    pthread_mutex_lock(&spares.lock);
-    bool has_room = spares.count < MOST_SPARES;
-    if (has_room) {
-        packet->next = spares.first;
-        spares.first = packet;
-        spares.count++;
-    }
-    pthread_mutex_unlock(&spares.lock);
-    return has_room;
 }
 
 void mr_packet_free(mr_packet *packet)
@@ -52,7 +26,7 @@ void mr_packet_free(mr_packet *packet)
     packet->count = 0;
     packet->bytes.len = 0;
     mr_arena_reset(packet->arena);
-    if (packet->bytes.capacity <= 4 * (size_t)MR_PACKET_BYTES && keep_as_spare(packet))
+    if (packet->bytes.capacity <= 4 * (size_t)MR_PACKET_BYTES && mr_spares_keep(&spares, packet))
         return;
     mr_arena_free(packet->arena);
     mr_buf_free(&packet->bytes);
@@ -76,8 +50,21 @@ mr_item *mr_packet_add_copy(mr_packet *packet, const mr_item *item)
     return copy;
 }
 
+/* Queues count a packet by what it holds, so a recycled one must not take up much more. */
+static void shed_unused_bytes(mr_buf *bytes)
+{
+    enum {
+        LEAST_WORTH_SHEDDING = 32 << 10
+    };
+    if (bytes->capacity > 4 * bytes->len + LEAST_WORTH_SHEDDING) {
+        bytes->capacity = bytes->len + 1;
+        bytes->data = g_realloc(bytes->data, bytes->capacity);
+    }
+}
+
 void mr_packet_seal(mr_packet *packet)
 {
+    shed_unused_bytes(&packet->bytes);
     const char *next = mr_buf_str(&packet->bytes).ptr;
     for (size_t i = 0; i < packet->count; i++) {
         mr_item *item = &packet->items[i];
