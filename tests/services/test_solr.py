@@ -397,12 +397,20 @@ class Stream:
     def wait_for_retry(self):
         self.wait_until(lambda: "trying again" in self.log.read_text())
 
+    def check_index(self):
+        """A core ignores commits while it replays its log, so this may have to wait."""
+        deadline = time.monotonic() + 60
+        while self.index.ids() != sorted(self.sent) and time.monotonic() < deadline:
+            self.index.call("POST", "/update", {"commit": {}})
+            time.sleep(0.2)
+        assert self.index.ids() == sorted(self.sent)
+
     def __exit__(self, failure, *_):
         self.pipe.close()
         try:
             if not failure:
                 assert self.process.wait(timeout=300) == 0, self.log.read_text()
-                assert self.index.ids() == sorted(self.sent)
+                self.check_index()
         finally:
             self.process.kill()
             self.process.wait()

@@ -161,8 +161,17 @@ mr_status mr_solr_discover(const mr_solr_target *target, mr_error *err)
     return MR_OK;
 }
 
+static void discover_if_due(const mr_solr_target *target)
+{
+    mr_error err;
+    if (target->solr->is_cloud && mr_solr_nodes_claim_discovery(target->solr->nodes) &&
+        mr_solr_discover(target, &err) != MR_OK)
+        mr_log(MR_LOG_DEBUG, "Solr", "Keeping the list of nodes: %s.", err.message);
+}
+
 mr_status mr_solr_look_up(const mr_solr_target *target, mr_solr_presence *presence, mr_error *err)
 {
+    discover_if_due(target);
     mr_str path =
         mr_arena_printf(target->arena, "/admin/collections?action=CLUSTERSTATUS&collection=%.*s",
                         MR_STR_ARG(target->collection));
@@ -200,9 +209,7 @@ static mr_status call_collection(const mr_solr_target *target, mr_http_call call
                                  const mr_value **reply, mr_error *err)
 {
     mr_solr *solr = target->solr;
-    if (solr->is_cloud && mr_solr_nodes_claim_discovery(solr->nodes) &&
-        mr_solr_discover(target, err) != MR_OK)
-        mr_log(MR_LOG_DEBUG, "Solr", "Keeping the list of nodes: %s.", err->message);
+    discover_if_due(target);
     call.path = mr_arena_printf(target->arena, "%s%.*s%s", target->collection.len ? "/" : "",
                                 MR_STR_ARG(target->collection), call.path)
                     .ptr;

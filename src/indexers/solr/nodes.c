@@ -130,6 +130,8 @@ const mr_solr_node *mr_solr_nodes_pick(mr_solr_nodes *nodes, bool insist)
     }
     if (best)
         best->last_turn = ++nodes->turns;
+    else
+        nodes->failed_since_discovery = true;
     pthread_mutex_unlock(&nodes->lock);
     return best ? &best->node : NULL;
 }
