@@ -23,6 +23,8 @@ MR_API void mr_regex_free(void *regex);
 MR_API mr_status mr_regex_test(const mr_regex *regex, mr_str text, bool *found, mr_error *err);
 /* Capturing groups, not counting the whole match. */
 MR_API size_t mr_regex_group_count(const mr_regex *regex);
+/* The number of the group with this name, or 0. */
+MR_API size_t mr_regex_group_named(const mr_regex *regex, const char *name);
 
 /* Searches text after text without allocating. It belongs to one thread, and borrows its regex. */
 typedef struct mr_matcher mr_matcher;

@@ -32,3 +32,8 @@ int mr_chars_to_double(const char *text, const char *end, double *number)
 {
     return parse_whole(text, end, number);
 }
+
+int mr_chars_to_float(const char *text, const char *end, float *number)
+{
+    return parse_whole(text, end, number);
+}

@@ -15,6 +15,7 @@ char *mr_chars_from_float(char *out, char *end, float number);
 /* Each returns 0 unless all of the text is a number in range. */
 int mr_chars_to_int(const char *text, const char *end, int64_t *number);
 int mr_chars_to_double(const char *text, const char *end, double *number);
+int mr_chars_to_float(const char *text, const char *end, float *number);
 
 #ifdef __cplusplus
 }

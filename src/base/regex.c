@@ -130,6 +130,12 @@ size_t mr_regex_group_count(const mr_regex *regex)
     return regex->group_count;
 }
 
+size_t mr_regex_group_named(const mr_regex *regex, const char *name)
+{
+    int group = pcre2_substring_number_from_name(regex->code, (PCRE2_SPTR)name);
+    return group > 0 ? (size_t)group : 0;
+}
+
 static int use_mark(pcre2_callout_block *callout, void *marks)
 {
     size_t *mark = (size_t *)marks + callout->callout_number / 2;

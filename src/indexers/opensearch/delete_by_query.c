@@ -10,19 +10,9 @@ typedef struct {
     mr_builder values;
 } clause;
 
-static int64_t utf16_length(mr_str text)
-{
-    int64_t length = 0;
-    for (size_t i = 0; i < text.len; i++) {
-        unsigned char byte = (unsigned char)text.ptr[i];
-        length += ((byte & 0xC0) != 0x80) + (byte >= 0xF0);
-    }
-    return length;
-}
-
 static const char *obstacle_to(const mr_exact_field *field, mr_str value, mr_arena *arena)
 {
-    if (field->obstacle || utf16_length(value) <= field->longest_value)
+    if (field->obstacle || (int64_t)mr_utf16_length(value) <= field->longest_value)
         return field->obstacle;
     return mr_arena_printf(arena, "values of over %lld characters are not indexed (ignore_above)",
                            (long long)field->longest_value)
