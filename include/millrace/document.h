@@ -84,12 +84,20 @@ MR_API void mr_doc_filter(mr_doc *doc, const mr_field_filter *filter);
 typedef struct mr_path mr_path;
 
 MR_API mr_status mr_path_parse(mr_arena *arena, mr_str text, const mr_path **path, mr_error *err);
+/* The other spelling, `a.b.2.c`: digits are an index, and a key may hold anything but a dot. */
+MR_API mr_status mr_path_parse_dotted(mr_arena *arena, mr_str text, const mr_path **path,
+                                      mr_error *err);
+/* The top-level field that it starts with. */
+MR_API mr_str mr_path_field(const mr_path *path);
 /* `*value` is NULL when a key or index is missing. */
 MR_API mr_status mr_doc_get_path(mr_doc *doc, const mr_path *path, const mr_value **value,
                                  mr_error *err);
 /* Creates missing parents. An index equal to the array's size appends. */
 MR_API mr_status mr_doc_set_path(mr_doc *doc, const mr_path *path, const mr_value *value,
                                  mr_error *err);
+/* The same within `*container`, which is replaced, and may start as NULL. */
+MR_API mr_status mr_value_set_path(mr_arena *arena, const mr_value **container, const mr_path *path,
+                                   const mr_value *value, mr_error *err);
 
 /* Dropped and skipped documents bypass all later stages; only skipped ones are indexed. */
 

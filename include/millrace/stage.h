@@ -34,6 +34,10 @@ typedef struct {
 MR_API mr_arena *mr_emit_arena(mr_doc *parent);
 MR_API mr_status mr_emit(mr_doc *parent, mr_doc *child, mr_error *err);
 
+/* From `prepare`: validates and prepares the stage whose block is at `key`, for the caller to run
+   by the rules above, on a copy of `*self`. Its conditions are ignored. NULL after an error. */
+MR_API const mr_stage_def *mr_setup_stage(mr_setup *setup, const char *key, void **self);
+
 /* Batch stages */
 
 /* From `prepare`: the most documents in a batch, and the most batches submitted at once. */

@@ -28,6 +28,8 @@ MR_API const mr_value *mr_value_bool(bool truth);
 MR_API const mr_value *mr_value_int(mr_arena *arena, int64_t number);
 MR_API const mr_value *mr_value_float(mr_arena *arena, float number);
 MR_API const mr_value *mr_value_double(mr_arena *arena, double number);
+/* An array of floats, which are copied. */
+MR_API const mr_value *mr_value_floats(mr_arena *arena, const float *numbers, size_t count);
 /* A valid JSON number, which keeps its digits. */
 MR_API const mr_value *mr_value_number(mr_arena *arena, mr_str digits);
 MR_API const mr_value *mr_value_string(mr_arena *arena, mr_str text);
@@ -74,6 +76,8 @@ MR_API const mr_value *mr_value_member(const mr_value *object, mr_str name);
 MR_API mr_str mr_value_text(const mr_value *value, mr_arena *arena);
 MR_API int64_t mr_value_as_int(const mr_value *value);
 MR_API double mr_value_as_double(const mr_value *value);
+/* 0 for anything but a number. */
+MR_API float mr_value_as_float(const mr_value *value);
 MR_API bool mr_value_as_bool(const mr_value *value);
 /* Bytes as they are, a string decoded from base64; absent for anything else. */
 MR_API mr_str mr_value_as_bytes(const mr_value *value, mr_arena *arena);

@@ -108,10 +108,15 @@ const mr_value *mr_array_append(mr_arena *arena, const mr_value *list, const mr_
 const mr_value *mr_value_with_member(mr_arena *arena, const mr_value *object, mr_str name,
                                      const mr_value *value)
 {
-    mr_builder members = {arena};
-    for (size_t i = 0; i < mr_value_member_count(object); i++)
-        mr_builder_add_member(&members, mr_value_member_name(object, i),
-                              mr_value_member_at(object, i));
-    mr_builder_add_member(&members, name, value);
-    return mr_builder_object(&members);
+    size_t count = mr_value_member_count(object);
+    mr_field *members = mr_arena_alloc(arena, (count + 1) * sizeof *members);
+    size_t at = count;
+    for (size_t i = 0; i < count; i++) {
+        members[i] = object->members[i];
+        if (mr_str_equal(mr_field_name(&members[i]), name))
+            at = i;
+    }
+    members[at] = (mr_field){.name = name.ptr, .name_len = (uint32_t)name.len, .value = value};
+    return mr_value_new(
+        arena, (mr_value){.kind = MR_OBJECT, .members = members, .len = count + (at == count)});
 }

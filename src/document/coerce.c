@@ -38,6 +38,17 @@ double mr_value_as_double(const mr_value *value)
     }
 }
 
+float mr_value_as_float(const mr_value *value)
+{
+    float number = 0;
+    /* Going through a double would round twice. */
+    if (value && value->has_digits)
+        mr_text_to_float(mr_value_slice(value), &number);
+    else if (value && value->kind >= MR_INT && value->kind <= MR_DOUBLE)
+        number = (float)mr_value_as_double(value);
+    return number;
+}
+
 static int64_t saturate(double number)
 {
     if (isnan(number))

@@ -41,10 +41,17 @@ static const char *parse_key(const char *p, const char *end, step *next)
     return p > start ? p : NULL;
 }
 
+static mr_path *path_with_room(mr_arena *arena, mr_str text)
+{
+    mr_path *path = mr_arena_zero(arena, sizeof *path + (text.len / 2 + 1) * sizeof(step));
+    path->text = mr_arena_copy(arena, text);
+    return path;
+}
+
 mr_status mr_path_parse(mr_arena *arena, mr_str text, const mr_path **path, mr_error *err)
 {
-    mr_path *parsed = mr_arena_zero(arena, sizeof *parsed + (text.len / 2 + 1) * sizeof(step));
-    parsed->text = text = mr_arena_copy(arena, text);
+    mr_path *parsed = path_with_room(arena, text);
+    text = parsed->text;
     const char *end = text.ptr + text.len;
     for (const char *p = text.ptr; p < end;) {
         if (*p == '.') {
@@ -60,6 +67,27 @@ mr_status mr_path_parse(mr_arena *arena, mr_str text, const mr_path **path, mr_e
         return path_error(text, "it must start with a field name", err);
     *path = parsed;
     return MR_OK;
+}
+
+mr_status mr_path_parse_dotted(mr_arena *arena, mr_str text, const mr_path **path, mr_error *err)
+{
+    mr_path *parsed = path_with_room(arena, text);
+    for (const char *p = parsed->text.ptr; p <= parsed->text.ptr + text.len; p++) {
+        mr_str key = {p, strcspn(p, ".")};
+        if (key.len == 0)
+            return path_error(text, "a key cannot be empty", err);
+        p += key.len;
+        int64_t index;
+        bool is_index = g_ascii_isdigit(*key.ptr) && mr_chars_to_int(key.ptr, p, &index);
+        parsed->steps[parsed->count++] = is_index ? (step){.index = (size_t)index} : (step){key};
+    }
+    *path = parsed;
+    return MR_OK;
+}
+
+mr_str mr_path_field(const mr_path *path)
+{
+    return path->steps[0].key;
 }
 
 static mr_status wrong_container(const mr_path *path, const step *at, const mr_value *found,
@@ -128,4 +156,12 @@ mr_status mr_doc_set_path(mr_doc *doc, const mr_path *path, const mr_value *valu
     mr_str field = path->steps[0].key;
     MR_TRY(wrap(doc->arena, path, 1, mr_doc_get(doc, field), &value, err));
     return mr_doc_set(doc, field, value, err);
+}
+
+mr_status mr_value_set_path(mr_arena *arena, const mr_value **container, const mr_path *path,
+                            const mr_value *value, mr_error *err)
+{
+    MR_TRY(wrap(arena, path, 0, *container, &value, err));
+    *container = value;
+    return MR_OK;
 }

@@ -28,6 +28,14 @@ const mr_value *mr_value_double(mr_arena *arena, double number)
     return mr_value_new(arena, (mr_value){.kind = MR_DOUBLE, .real = number});
 }
 
+const mr_value *mr_value_floats(mr_arena *arena, const float *numbers, size_t count)
+{
+    mr_value *items = mr_arena_alloc(arena, count * sizeof *items);
+    for (size_t i = 0; i < count; i++)
+        items[i] = (mr_value){.kind = MR_FLOAT, .real = numbers[i]};
+    return mr_value_new(arena, (mr_value){.kind = MR_ARRAY, .items = items, .len = count});
+}
+
 const mr_value *mr_value_number(mr_arena *arena, mr_str digits)
 {
     size_t at = digits.ptr[0] == '-';
