@@ -31,5 +31,9 @@ MR_API const mr_handler *mr_handlers_find(const mr_handlers *handlers, mr_str ex
 MR_API bool mr_handlers_could_open(const mr_handlers *handlers, mr_str extension);
 MR_API mr_status mr_handler_read(const mr_handler *handler, mr_input *input,
                                  mr_publisher *publisher, mr_error *err);
+/* From a stage's `process`: emits the handler's documents as children of `parent`. A bad record is
+   dead-lettered alone; an error for the whole input, or from a later stage, is to be returned. */
+MR_API mr_status mr_handler_emit(const mr_handler *handler, mr_input *input, mr_doc *parent,
+                                 mr_error *err);
 
 #endif

@@ -29,6 +29,9 @@ MR_API bool mr_input_ended(const mr_input *input);
 MR_API mr_status mr_input_fill(mr_input *input, mr_error *err);
 /* Fills until the window holds `count` bytes or the input has ended. */
 MR_API mr_status mr_input_want(mr_input *input, size_t count, mr_error *err);
+/* All of an input that is said to have `size` bytes, as its window; unless that is too long. */
+MR_API mr_status mr_input_read_all(mr_input *input, uint64_t size, const mr_limits *limits,
+                                   mr_str *content, mr_error *err);
 /* The MR_ERR_DOCUMENT for a record longer than limits.maxRecordBytes. */
 MR_API mr_status mr_fail_too_long(const mr_limits *limits, mr_error *err);
 

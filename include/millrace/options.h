@@ -103,6 +103,12 @@ MR_API void **mr_setup_shared(mr_setup *setup, const char *name);
 /* The local path of a location: a plain path, a `file:` URI or `classpath:name`. Reports an error
    and returns NULL for another scheme, or a resource that is not found. */
 MR_API const char *mr_setup_local_path(mr_setup *setup, const char *key, mr_str location);
+/* The same for a location in a document, from any thread; it fails with MR_ERR_DOCUMENT. The
+   locator lasts as long as the job. */
+typedef struct mr_locator mr_locator;
+MR_API const mr_locator *mr_setup_locator(mr_setup *setup);
+MR_API mr_status mr_locate(const mr_locator *locator, mr_arena *arena, mr_str location,
+                           const char **path, mr_error *err);
 /* Reads a location as UTF-8 text, less any byte-order mark and with U+FFFD for bad bytes, adds it
    to the fingerprint and declares it as read. Reports an error and returns false on failure. The
    text and the NUL after it last as long as the job, and are the caller's to overwrite. */

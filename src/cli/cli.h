@@ -19,6 +19,7 @@ typedef struct {
     GPtrArray *operands;
     GArray *overrides; /* mr_str: "key=value" */
     const char *mode;
+    const char *junit_path;
     int64_t limit; /* 0 when not given. */
     bool json;
     bool markdown;
@@ -31,6 +32,7 @@ int mr_command_replay(const mr_invocation *invocation);
 int mr_command_validate(const mr_invocation *invocation);
 int mr_command_render(const mr_invocation *invocation);
 int mr_command_preview(const mr_invocation *invocation);
+int mr_command_test(const mr_invocation *invocation);
 int mr_command_list(const mr_invocation *invocation);
 int mr_command_describe(const mr_invocation *invocation);
 int mr_command_search(const mr_invocation *invocation);
@@ -39,7 +41,8 @@ int mr_command_search(const mr_invocation *invocation);
 int mr_complain(int status, const char *format, ...) MR_PRINTF(2, 3);
 /* Writes and empties the buffer. main reports a failure of standard output. */
 void mr_print(mr_buf *text);
-mr_job *mr_load_job(const mr_invocation *invocation);
+/* Of the config that this operand names. */
+mr_job *mr_load_job(const mr_invocation *invocation, guint operand);
 /* Prints the job's errors and warnings; true if there are no errors. */
 bool mr_report_problems(const mr_job *job);
 /* Executes with SIGINT and SIGTERM handled, and returns the exit status. */

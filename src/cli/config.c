@@ -5,11 +5,12 @@
 #include "cli/cli.h"
 #include "engine/job/job.h"
 
-mr_job *mr_load_job(const mr_invocation *invocation)
+mr_job *mr_load_job(const mr_invocation *invocation, guint operand)
 {
     mr_str_list overrides = {(const mr_str *)(void *)invocation->overrides->data,
                              invocation->overrides->len};
-    mr_job *job = mr_job_load(invocation->registry, invocation->operands->pdata[0], overrides);
+    mr_job *job =
+        mr_job_load(invocation->registry, invocation->operands->pdata[operand], overrides);
     if (!mr_job_error_count(job))
         mr_log_set_level(job->settings.log.level);
     return job;
@@ -44,7 +45,7 @@ static void print_outline(const mr_job *job, const char *path)
 
 int mr_command_validate(const mr_invocation *invocation)
 {
-    mr_job *job = mr_load_job(invocation);
+    mr_job *job = mr_load_job(invocation, 0);
     bool is_valid = mr_report_problems(job);
     if (is_valid)
         print_outline(job, invocation->operands->pdata[0]);
@@ -55,7 +56,7 @@ int mr_command_validate(const mr_invocation *invocation)
 /* Binding shows which values are secrets. Its errors are no reason not to render. */
 int mr_command_render(const mr_invocation *invocation)
 {
-    mr_job *job = mr_load_job(invocation);
+    mr_job *job = mr_load_job(invocation, 0);
     int status = job->root || mr_report_problems(job) ? MR_EXIT_OK : MR_EXIT_FAILED;
     if (job->root) {
         mr_log_print((mr_str){mr_job_problems(job).ptr, job->load_problems_len});

@@ -22,6 +22,7 @@ static const char usage[] =
     "                         unless given --show-secrets\n"
     "  preview CONFIG         Show the first documents stage by stage, changing nothing\n"
     "                         (--limit N, default 3)\n"
+    "  test CONFIG...         Run the pipeline tests that configs declare (--junit FILE)\n"
     "  replay CONFIG FILE     Send a dead-letter file again\n"
     "  search DATABASE QUERY  Query the embedded index (--limit N, default 10; --json)\n"
     "  list                   List connectors, file handlers, stages and indexers\n"
@@ -50,6 +51,7 @@ static const command commands[] = {
     {"validate", mr_command_validate, "CONFIG", 1, 1, {"-D"}},
     {"render", mr_command_render, "CONFIG", 1, 1, {"-D", "--show-secrets"}},
     {"preview", mr_command_preview, "CONFIG", 1, 1, {"-D", "--limit"}},
+    {"test", mr_command_test, "CONFIG...", 1, G_MAXUINT, {"-D", "--junit"}},
     {"replay", mr_command_replay, "CONFIG FILE", 2, 2, {"-D"}},
     {"search", mr_command_search, "DATABASE QUERY", 2, G_MAXUINT, {"--limit", "--json"}},
     {"list", mr_command_list, "no arguments", 0, 0},
@@ -80,6 +82,8 @@ static int take_value(mr_invocation *invocation, const char *option, const char 
         return bad_usage("missing value for", option);
     if (g_str_equal(option, "--mode")) {
         invocation->mode = value;
+    } else if (g_str_equal(option, "--junit")) {
+        invocation->junit_path = value;
     } else if (g_str_equal(option, "--limit")) {
         if (!g_ascii_string_to_signed(value, 10, 1, INT64_MAX, &invocation->limit, NULL))
             return bad_usage("--limit takes a positive number, not", value);
@@ -115,7 +119,7 @@ static int parse_arguments(const command *chosen, char **arguments, mr_invocatio
     for (int status; *arguments; arguments++) {
         const char *option = options_ended ? NULL : find_option(chosen, *arguments);
         /* A query may start with anything. */
-        bool is_text = chosen->most_operands == G_MAXUINT && invocation->operands->len > 0;
+        bool is_text = chosen->run == mr_command_search && invocation->operands->len > 0;
         if (option && (status = take_option(invocation, option, &arguments)) != MR_EXIT_OK)
             return status;
         if (option)

@@ -145,7 +145,7 @@ static void on_step(void *data, const mr_step *step)
 
 int mr_command_preview(const mr_invocation *invocation)
 {
-    mr_job *job = mr_load_job(invocation);
+    mr_job *job = mr_load_job(invocation, 0);
     mr_report_problems(job);
     preview p = {PTHREAD_MUTEX_INITIALIZER};
     mr_run *run = mr_run_new(job);

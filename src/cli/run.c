@@ -108,14 +108,17 @@ int mr_command_run(const mr_invocation *invocation)
     int status = check_mode(invocation->mode);
     if (status != MR_EXIT_OK)
         return status;
-    mr_job *job = mr_load_job(invocation);
-    mr_report_problems(job);
-    return run_and_summarise(job);
+    mr_job *job = mr_load_job(invocation, 0);
+    if (!mr_report_problems(job) || job->settings.connectors)
+        return run_and_summarise(job);
+    mr_job_free(job);
+    return mr_complain(MR_EXIT_FAILED,
+                       "the config has no connectors; 'millrace test' runs its tests");
 }
 
 int mr_command_replay(const mr_invocation *invocation)
 {
-    mr_job *job = mr_load_job(invocation);
+    mr_job *job = mr_load_job(invocation, 0);
     mr_error err;
     if (!mr_report_problems(job) ||
         mr_replay_plan(job, invocation->operands->pdata[1], &err) == MR_OK)

@@ -21,23 +21,38 @@ typedef struct {
     struct stat file;
 } declared_path;
 
-const char *mr_setup_local_path(mr_setup *setup, const char *key, mr_str location)
+struct mr_locator {
+    const char *config_dir;
+};
+
+const mr_locator *mr_setup_locator(mr_setup *setup)
 {
-    mr_arena *arena = mr_setup_arena(setup);
-    mr_error err;
-    const char *path = mr_location_path(arena, location, &err);
-    if (!path) {
-        mr_setup_error(setup, key, "%s", err.message);
-        return NULL;
-    }
+    mr_locator *locator = mr_arena_alloc(mr_setup_arena(setup), sizeof *locator);
+    locator->config_dir = setup->workspace->config_dir;
+    return locator;
+}
+
+mr_status mr_locate(const mr_locator *locator, mr_arena *arena, mr_str location, const char **path,
+                    mr_error *err)
+{
+    if (!(*path = mr_location_path(arena, location, err)))
+        return err->status = MR_ERR_DOCUMENT;
     if (!mr_str_starts_with(location, MR_STR(CLASSPATH)))
-        return path;
-    const char *name = path + strlen(CLASSPATH);
-    path = mr_config_find_resource(arena, setup->workspace->config_dir, name);
-    if (!path)
-        mr_setup_error(setup, key,
+        return MR_OK;
+    const char *name = *path + strlen(CLASSPATH);
+    if (!(*path = mr_config_find_resource(arena, locator->config_dir, name)))
+        return mr_fail(err, MR_ERR_DOCUMENT,
                        "the resource '%s' was not found beside the config or on MILLRACE_PATH",
                        name);
+    return MR_OK;
+}
+
+const char *mr_setup_local_path(mr_setup *setup, const char *key, mr_str location)
+{
+    const char *path;
+    mr_error err;
+    if (mr_locate(mr_setup_locator(setup), mr_setup_arena(setup), location, &path, &err) != MR_OK)
+        mr_setup_error(setup, key, "%s", err.message);
     return path;
 }
 

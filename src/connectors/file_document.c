@@ -5,16 +5,6 @@
 
 #include "millrace/text.h"
 
-mr_status mr_file_read_content(mr_input *input, uint64_t size, const mr_limits *limits,
-                               mr_str *content, mr_error *err)
-{
-    size_t most = (size_t)limits->max_record_bytes;
-    if (size <= most)
-        MR_TRY(mr_input_want(input, most + 1, err));
-    *content = mr_input_window(input);
-    return size > most || content->len > most ? mr_fail_too_long(limits, err) : MR_OK;
-}
-
 static mr_status set_instant(mr_doc *doc, mr_str name, struct timespec time, mr_error *err)
 {
     char *text = mr_arena_alloc(mr_doc_arena(doc), MR_FORMAT_MAX);

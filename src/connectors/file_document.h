@@ -5,9 +5,6 @@
 #include "millrace/input.h"
 #include "millrace/publisher.h"
 
-/* Reads all of an input whose likely size is `size`, unless that is over the limit. */
-mr_status mr_file_read_content(mr_input *input, uint64_t size, const mr_limits *limits,
-                               mr_str *content, mr_error *err);
 /* `content` may be absent. */
 mr_status mr_file_publish_document(mr_publisher *publisher, mr_str id_prefix, mr_str uri,
                                    const mr_file_info *info, mr_str content, mr_error *err);

@@ -66,7 +66,7 @@ static mr_status read_whole(const mr_found_file *file, mr_str uri, mr_publisher 
     mr_str content;
 
     MR_TRY(mr_input_open(&origin, file->path.ptr, publisher, &input, &target, err));
-    mr_status status = mr_file_read_content(input, target.size, &connector->limits, &content, err);
+    mr_status status = mr_input_read_all(input, target.size, &connector->limits, &content, err);
     if (status == MR_OK)
         status = mr_file_publish_document(publisher, connector->id_prefix, uri,
                                           file->link ? &info : &target, content, err);

@@ -70,6 +70,7 @@ struct mr_run {
     mr_job *job;
     char *id;
     mr_observer observer;
+    mr_packet *recording; /* Makes the run a test, which like a preview leaves no trace. */
     mr_connector_result *results;
     mr_dead_letters dead_letters;
     mr_causes causes;

@@ -144,3 +144,13 @@ mr_status mr_input_id_stem(const mr_input *input, const char *id_setting, const 
     mr_buf_free(&other);
     return err->status;
 }
+
+mr_status mr_input_read_all(mr_input *input, uint64_t size, const mr_limits *limits,
+                            mr_str *content, mr_error *err)
+{
+    size_t most = (size_t)limits->max_record_bytes;
+    if (size <= most)
+        MR_TRY(mr_input_want(input, most + 1, err));
+    *content = mr_input_window(input);
+    return size > most || content->len > most ? mr_fail_too_long(limits, err) : MR_OK;
+}

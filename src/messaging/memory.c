@@ -1,4 +1,4 @@
-/* The messenger between threads of one process. */
+/* The messenger between threads of one process, and its recording variant. */
 #include "base/clock.h"
 #include "messaging/messenger.h"
 
@@ -16,6 +16,7 @@ typedef struct {
     mr_receipts *settled;
     bool urgent;
     bool ended;
+    mr_packet *recording;
 } memory_messenger;
 
 static memory_messenger *memory(mr_messenger *messenger)
@@ -129,4 +130,31 @@ mr_messenger *mr_memory_messenger_new(size_t workers, size_t items, size_t bytes
     pthread_mutex_init(&self->lock, NULL);
     mr_cond_init(&self->woken);
     return &self->base;
+}
+
+static mr_take take_and_record_part(mr_messenger *messenger, int64_t deadline, mr_packet **part)
+{
+    mr_take taken = take_part(messenger, deadline, part);
+    if (taken != MR_TAKE_GOT)
+        return taken;
+    size_t kept = 0;
+    for (size_t i = 0; i < (*part)->count; i++) {
+        const mr_item *item = &(*part)->items[i];
+        if (item->kind == MR_ITEM_DOCUMENT || item->kind == MR_ITEM_FAILURE)
+            mr_packet_add_copy(memory(messenger)->recording, item);
+        if (item->kind != MR_ITEM_DOCUMENT)
+            (*part)->items[kept++] = *item;
+    }
+    (*part)->count = kept;
+    return taken;
+}
+
+mr_messenger *mr_recording_messenger_new(size_t workers, size_t items, size_t bytes,
+                                         mr_packet *recording)
+{
+    mr_messenger *messenger = mr_memory_messenger_new(workers, items, bytes);
+    messenger->wants_documents = true;
+    messenger->take_part = take_and_record_part;
+    memory(messenger)->recording = recording;
+    return messenger;
 }

@@ -11,6 +11,9 @@ typedef struct mr_messenger mr_messenger;
 
 /* The sends take the packet over, block for room, and return false once aborted. */
 struct mr_messenger {
+    /* Workers then put each finished document, dropped ones too, before its operation. */
+    bool wants_documents;
+
     bool (*has_room)(mr_messenger *messenger);
     bool (*send_packet)(mr_messenger *messenger, mr_packet *packet);
     void (*end_packets)(mr_messenger *messenger);
@@ -35,5 +38,8 @@ struct mr_messenger {
 
 /* `items` and `bytes` bound each of its two queues. */
 mr_messenger *mr_memory_messenger_new(size_t workers, size_t items, size_t bytes);
+/* The same for tests: `recording` gets a copy of each finished document and failure, in order. */
+mr_messenger *mr_recording_messenger_new(size_t workers, size_t items, size_t bytes,
+                                         mr_packet *recording);
 
 #endif

@@ -2,6 +2,7 @@
 #include "stages/stages.h"
 
 #define EACH_STAGE(X)                                                                              \
+    X(apply_file_handlers)                                                                         \
     X(apply_regex)                                                                                 \
     X(concatenate)                                                                                 \
     X(create_children)                                                                             \
@@ -9,6 +10,7 @@
     X(drop_document)                                                                               \
     X(emit_docs_to_delete_by_prefix)                                                               \
     X(emit_nested_children)                                                                        \
+    X(fetch_file_content)                                                                          \
     X(normalize_text)                                                                              \
     X(parse_date)                                                                                  \
     X(print)                                                                                       \

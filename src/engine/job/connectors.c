@@ -38,17 +38,7 @@ static const mr_pipeline_plan *choose_pipeline(const mr_job *job,
             mr_setup_error(setup, NULL, "'pipeline' is missing, so its documents would go nowhere");
         return NULL;
     }
-    mr_suggestion suggestion = {name};
-    for (size_t i = 0; job->settings.pipelines && i < job->pipeline_count; i++) {
-        if (!job->pipelines[i].name.ptr)
-            continue;
-        if (mr_str_equal(job->pipelines[i].name, name))
-            return &job->pipelines[i];
-        mr_suggestion_offer(&suggestion, job->pipelines[i].name.ptr);
-    }
-    mr_setup_error(setup, "pipeline", "there is no pipeline named '%s'%s", name.ptr,
-                   mr_suggestion_text(&suggestion, mr_setup_arena(setup)));
-    return NULL;
+    return mr_job_find_pipeline(job, setup, "pipeline", name);
 }
 
 static void plan_connector(mr_job *job, const mr_config *block)

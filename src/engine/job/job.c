@@ -31,6 +31,8 @@ static void plan_settings(mr_job *job)
         job->settings.publisher.max_pending == 0)
         mr_setup_error(&setup, "publisher.maxPendingDocs",
                        "'publisher.maxPendingDocs' of 0 would never publish; use -1 for no limit");
+    if (!mr_setup_has(&setup, "connectors") && !mr_setup_has(&setup, "tests"))
+        mr_setup_error(&setup, NULL, "'connectors' is required");
     load_plugins(job, &setup);
     plan_dead_letters(job, &setup);
 }
@@ -50,6 +52,7 @@ mr_job *mr_job_load(mr_registry *registry, const char *path, mr_str_list overrid
         plan_settings(job);
         mr_job_plan_pipelines(job);
         mr_job_plan_connectors(job);
+        mr_job_plan_tests(job);
         mr_job_plan_indexer(job);
         mr_workspace_check_paths(workspace);
     }

@@ -79,6 +79,17 @@ typedef struct {
 /* Whether a failure with this status is worth another attempt. */
 bool mr_indexer_retries(const mr_indexer_plan *plan, int http_status);
 
+typedef struct {
+    mr_str name;
+    mr_str pipeline_name;
+    const mr_value *input;
+    const mr_value *expected;
+    mr_str_list dropped;
+    mr_str_map failed;
+    mr_str_list ignored_fields;
+    const mr_pipeline_plan *pipeline;
+} mr_test_case;
+
 /* The top-level keys. */
 typedef struct {
     const mr_config *connectors;
@@ -86,6 +97,7 @@ typedef struct {
     const mr_config *stages;
     const mr_config *indexer;
     const mr_config *kafka;
+    mr_object_list tests; /* Of mr_test_case. */
     mr_str_list plugins;
     struct mr_runner_settings {
         int64_t connector_timeout;
@@ -135,6 +147,7 @@ struct mr_job {
 /* The keys that the engine reads, for `describe`. */
 extern const mr_option mr_top_level_options[];
 extern const mr_option mr_pipeline_options[];
+extern const mr_option mr_test_options[];
 extern const mr_option mr_common_connector_options[];
 extern const mr_option mr_common_handler_options[];
 extern const mr_option mr_common_stage_options[];
@@ -163,6 +176,10 @@ bool mr_job_bind_component(mr_setup *setup, const mr_component *component, mr_bi
 void mr_job_prepare_component(mr_setup *setup, const mr_component *component, void *self);
 
 void mr_job_plan_pipelines(mr_job *job);
+/* Reports an error at `key`, and returns NULL, if there is none of that name. */
+const mr_pipeline_plan *mr_job_find_pipeline(const mr_job *job, mr_setup *setup, const char *key,
+                                             mr_str name);
+void mr_job_plan_tests(mr_job *job);
 void mr_job_plan_connectors(mr_job *job);
 void mr_job_plan_indexer(mr_job *job);
 

@@ -144,3 +144,19 @@ void mr_job_plan_pipelines(mr_job *job)
         plan_stages(job, &job->pipelines[job->pipeline_count++]);
     }
 }
+
+const mr_pipeline_plan *mr_job_find_pipeline(const mr_job *job, mr_setup *setup, const char *key,
+                                             mr_str name)
+{
+    mr_suggestion suggestion = {name};
+    for (size_t i = 0; job->settings.pipelines && i < job->pipeline_count; i++) {
+        if (!job->pipelines[i].name.ptr)
+            continue;
+        if (mr_str_equal(job->pipelines[i].name, name))
+            return &job->pipelines[i];
+        mr_suggestion_offer(&suggestion, job->pipelines[i].name.ptr);
+    }
+    mr_setup_error(setup, key, "there is no pipeline named '%s'%s", name.ptr,
+                   mr_suggestion_text(&suggestion, mr_setup_arena(setup)));
+    return NULL;
+}

@@ -136,7 +136,7 @@ static void submit(batcher *b)
 static void add_member(batcher *b, mr_doc *doc)
 {
     const mr_stage_plan *plan = b->instance.plan;
-    if (mr_doc_is_skipped(doc) || doc->first_stage > b->position)
+    if (mr_doc_is_skipped(doc) || mr_doc_is_dropped(doc) || doc->first_stage > b->position)
         return;
     if (!mr_conditions_hold(&plan->conditions, doc)) {
         mr_run_observe(b->lane->run, (mr_step){MR_STEP_BYPASSED, plan, .doc = doc});

@@ -38,6 +38,7 @@ struct mr_chain {
     /* Takes each document that reaches the end, dropped ones too. */
     mr_status (*finish)(void *owner, mr_doc *doc, mr_error *err);
     void *owner;
+    mr_publisher *publisher;    /* The worker's. */
     const mr_instance *culprit; /* Where the last error arose; the caller resets it. */
 };
 

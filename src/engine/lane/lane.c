@@ -22,11 +22,12 @@ static size_t count_segments(const mr_connector_plan *connector)
     return count;
 }
 
-static mr_messenger *new_messenger(const mr_lane *lane)
+static mr_messenger *new_messenger(const mr_lane *lane, mr_packet *recording)
 {
     size_t items = (size_t)lane->run->job->settings.publisher.queue_capacity;
-    return mr_memory_messenger_new(lane->worker_count, items,
-                                   QUEUED_BYTES / (2 * count_segments(lane->connector)));
+    size_t bytes = QUEUED_BYTES / (2 * count_segments(lane->connector));
+    return recording ? mr_recording_messenger_new(lane->worker_count, items, bytes, recording)
+                     : mr_memory_messenger_new(lane->worker_count, items, bytes);
 }
 
 /* Each segment but the last leads into a cut, through a messenger that the next one reads from. */
@@ -37,7 +38,7 @@ static mr_segment *add_segment(mr_lane *lane, size_t first_stage, size_t end_sta
                             .first_stage = first_stage,
                             .end_stage = end_stage,
                             .in = segment == lane->segments ? lane->messenger : segment[-1].out,
-                            .out = is_last ? lane->messenger : new_messenger(lane),
+                            .out = is_last ? lane->messenger : new_messenger(lane, NULL),
                             .workers = g_new(mr_worker *, lane->worker_count),
                             .working = lane->worker_count};
     for (size_t i = 0; i < lane->worker_count; i++)
@@ -71,7 +72,7 @@ mr_lane *mr_lane_new(mr_run *run, const mr_connector_plan *connector, mr_connect
     lane->counts = &result->counts;
     lane->stage_stats = g_new0(mr_stage_stats, lane->pipeline->stage_count);
     lane->worker_count = mr_run_is_preview(run) ? 1 : (size_t)lane->pipeline->threads;
-    lane->messenger = new_messenger(lane);
+    lane->messenger = new_messenger(lane, run->recording);
     lane->threads = g_array_new(FALSE, FALSE, sizeof(pthread_t));
     mr_pending_init(&lane->pending);
     lay_out(lane);

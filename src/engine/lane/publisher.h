@@ -14,4 +14,15 @@ struct mr_publisher {
     mr_status (*failure)(mr_publisher *publisher, const mr_failure *failure, mr_error *err);
 };
 
+/* Decodes a record with this one of its source's locals, and dead-letters it if it is bad. */
+static inline mr_status mr_decode(mr_publisher *publisher, mr_source *source, size_t local,
+                                  const mr_record *record, mr_error *err)
+{
+    mr_status status =
+        source->decoder->decode(source->state, &source->locals[local], record, publisher, err);
+    return MR_UNLIKELY(status == MR_ERR_DOCUMENT)
+               ? mr_publish_failure(publisher, source->name, record, err, err)
+               : status;
+}
+
 #endif

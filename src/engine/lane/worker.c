@@ -79,16 +79,18 @@ static mr_status add_failure(mr_publisher *publisher, const mr_failure *failure,
 static mr_status finish_document(void *owner, mr_doc *doc, mr_error *err)
 {
     mr_worker *worker = owner;
-    if (mr_doc_is_dropped(doc)) {
-        worker->dropped++;
-        mr_run_observe(worker->lane->run, (mr_step){MR_STEP_DROPPED, .doc = doc});
-        return MR_OK;
-    }
-    if (worker->segment->cut) {
+    bool is_dropped = mr_doc_is_dropped(doc);
+    bool is_last = !worker->segment->cut;
+    bool is_passed_on = worker->lane->messenger->wants_documents || !(is_last || is_dropped);
+    if (is_passed_on)
         mr_packet_add(worker->part, MR_ITEM_DOCUMENT, worker->item)->doc =
             mr_doc_copy(worker->part->arena, doc);
-        return send_part_if_full(worker, err);
+    if (is_dropped && (is_last || !is_passed_on)) {
+        worker->dropped++;
+        mr_run_observe(worker->lane->run, (mr_step){MR_STEP_DROPPED, .doc = doc});
     }
+    if (is_dropped || !is_last)
+        return send_part_if_full(worker, err);
     mr_failure failure;
     mr_status status = mr_encode(&worker->encoder, doc, worker->item, worker->part, &failure, err);
     if (MR_UNLIKELY(status == MR_ERR_DOCUMENT))
@@ -140,7 +142,7 @@ static mr_status take_published(mr_publisher *publisher, mr_doc *doc, mr_error *
     mr_worker *worker = (mr_worker *)publisher;
     if (MR_UNLIKELY(mr_run_is_aborted(worker->lane->run)))
         return mr_stopped(err);
-    if (MR_UNLIKELY(mr_run_is_preview(worker->lane->run)) && !admit_to_preview(worker, doc))
+    if (MR_UNLIKELY(worker->lane->run->observer.step != NULL) && !admit_to_preview(worker, doc))
         return MR_OK;
     worker->published++;
     mr_doc_put(doc, MR_FIELD_RUN_ID, &worker->run_id);
@@ -156,10 +158,8 @@ static mr_status decode_record(mr_publisher *publisher, mr_source *source, const
     worker->source = source->name;
     worker->line = record->line;
 
-    void **local = &source->locals[source->local_count > 1 ? worker->index : 0];
-    mr_status status = source->decoder->decode(source->state, local, record, publisher, err);
-    if (MR_UNLIKELY(status == MR_ERR_DOCUMENT))
-        status = mr_publish_failure(publisher, source->name, record, err, err);
+    mr_status status =
+        mr_decode(publisher, source, source->local_count > 1 ? worker->index : 0, record, err);
 
     worker->source = outer_source;
     worker->line = outer_line;
@@ -243,8 +243,8 @@ mr_worker *mr_worker_new(mr_segment *segment, size_t index)
 
     size_t count = segment->end_stage - segment->first_stage;
     mr_instance *instances = mr_alloc_apart(count * sizeof *instances);
-    worker->chain = (mr_chain){lane->run,       instances,       instances + count,
-                               &worker->run_id, finish_document, worker};
+    worker->chain = (mr_chain){lane->run,       instances, instances + count, &worker->run_id,
+                               finish_document, worker,    &worker->publisher};
     for (size_t i = 0; i < count; i++) {
         mr_instance_init(&instances[i], &lane->pipeline->stages[segment->first_stage + i]);
         instances[i].chain = &worker->chain;
