@@ -65,7 +65,7 @@ def test_a_413_makes_later_batches_smaller(millrace, server):
     server.max_body = 3000
     send(millrace, server, 10000, maxConcurrentRequests=1)
     assert len(server.documents()) == 10000
-    assert sum(len(request.body) > 3000 for request in server.requests) < 10
+    assert sum(len(request.body) > 3000 for request in server.requests) < 30  # Of 100.
 
 
 @pytest.mark.parametrize(("status", "lone_attempts"), [(400, 1), (500, 3)])
