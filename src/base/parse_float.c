@@ -5,20 +5,18 @@
 #include "base/charconv.h"
 #include "millrace/text.h"
 
-/* A leading plus, a type suffix, a name, or a magnitude that rounds to zero or infinity. */
+/* A leading plus, a name, or a magnitude that rounds to zero or infinity. */
 static MR_NOINLINE bool read_rare_form(mr_str text, float *number)
 {
     g_autofree char *copy = g_strndup(text.ptr, text.len);
     char *end;
     *number = (float)g_ascii_strtod(copy, &end);
     const char *body = copy + (*copy == '+' || *copy == '-');
-    if (g_ascii_isalpha(*body))
-        return end == copy + text.len &&
-               g_strv_contains((const char *[]){"NaN", "Infinity", "INF", NULL}, body);
-    if (end == copy || (strpbrk(copy, "xX") && !strpbrk(copy, "pP")))
+    if (end == copy || end != copy + text.len)
         return false;
-    end += g_ascii_tolower(*end) == 'f' || g_ascii_tolower(*end) == 'd';
-    return end == copy + text.len;
+    return g_ascii_isalpha(*body)
+               ? g_strv_contains((const char *[]){"NaN", "Infinity", "INF", NULL}, body)
+               : !strpbrk(body, "xX");
 }
 
 bool mr_text_to_float(mr_str text, float *number)

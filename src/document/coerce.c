@@ -46,7 +46,8 @@ float mr_value_as_float(const mr_value *value)
         mr_text_to_float(mr_value_slice(value), &number);
     else if (value && value->kind >= MR_INT && value->kind <= MR_DOUBLE)
         number = (float)mr_value_as_double(value);
-    return number;
+    /* The integer -0 is plain 0. */
+    return number == 0 && value && value->kind == MR_INT ? 0 : number;
 }
 
 static int64_t saturate(double number)
