@@ -2,23 +2,49 @@
 #include "stages/stages.h"
 
 #define EACH_STAGE(X)                                                                              \
+    X(add_random_boolean)                                                                          \
+    X(add_random_date)                                                                             \
+    X(add_random_double)                                                                           \
+    X(add_random_int)                                                                              \
+    X(add_random_nested_field)                                                                     \
+    X(add_random_string)                                                                           \
     X(apply_file_handlers)                                                                         \
     X(apply_regex)                                                                                 \
+    X(base64_decode)                                                                               \
+    X(collapse_children_documents)                                                                 \
+    X(compute_field_size)                                                                          \
     X(concatenate)                                                                                 \
+    X(copy_fields)                                                                                 \
     X(create_children)                                                                             \
+    X(create_static_teaser)                                                                        \
+    X(delete_fields)                                                                               \
     X(dictionary_lookup)                                                                           \
     X(drop_document)                                                                               \
+    X(drop_values)                                                                                 \
     X(emit_docs_to_delete_by_prefix)                                                               \
     X(emit_nested_children)                                                                        \
+    X(extract_first_character)                                                                     \
     X(fetch_file_content)                                                                          \
+    X(hash_field_value_to_bucket)                                                                  \
+    X(length)                                                                                      \
+    X(normalize_field_names)                                                                       \
     X(normalize_text)                                                                              \
     X(parse_date)                                                                                  \
+    X(parse_file_path)                                                                             \
+    X(parse_floats)                                                                                \
     X(print)                                                                                       \
+    X(random_vector)                                                                               \
+    X(remove_diacritics)                                                                           \
+    X(remove_duplicate_values)                                                                     \
+    X(remove_empty_fields)                                                                         \
     X(rename_fields)                                                                               \
+    X(replace_patterns)                                                                            \
     X(set_static_values)                                                                           \
     X(skip_document)                                                                               \
     X(split_field_values)                                                                          \
-    X(trim_whitespace)
+    X(timestamp)                                                                                   \
+    X(trim_whitespace)                                                                             \
+    X(truncate_field)
 
 #define DECLARE(name) extern const mr_stage_def mr_stage_##name;
 #define LIST(name) &mr_stage_##name.component,

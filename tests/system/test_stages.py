@@ -85,7 +85,7 @@ def odd_value(rng, depth=0):
 def test_odd_documents_never_fail_and_workers_agree(millrace, stage):
     rng = random.Random(stage)
     docs = [
-        {"id": str(n), "bystander": odd_value(rng)}
+        {"id": str(n), "bystander": [0, odd_value(rng)]}
         | {name: odd_value(rng) for name in rng.sample("abcd", rng.randrange(5))}
         for n in range(300)
     ]

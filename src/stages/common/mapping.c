@@ -1,4 +1,4 @@
-/* Noticing entries of a field mapping that affect each other. */
+/* Checking the entries of a field mapping. */
 #include "stages/common/mapping.h"
 
 #include <glib.h>
@@ -21,4 +21,15 @@ void mr_mapping_check_order(mr_setup *setup, const char *key, mr_str_map mapping
             g_hash_table_insert(users, (void *)fields[j], (void *)source);
         }
     }
+}
+
+mr_str mr_mapping_target(mr_setup *setup, mr_str source, const mr_value *target)
+{
+    if (mr_value_kind(target) == MR_STRING)
+        return mr_arena_copy(mr_setup_arena(setup), mr_value_text(target, NULL));
+    mr_setup_error(
+        setup, "fieldMapping", "'%.*s' must map to a field name, not %s%s", MR_STR_ARG(source),
+        mr_value_type_name(target),
+        mr_value_kind(target) == MR_OBJECT ? "; put a key that holds dots in double quotes" : "");
+    return MR_STR_NONE;
 }
