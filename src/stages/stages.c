@@ -14,6 +14,7 @@
     X(collapse_children_documents)                                                                 \
     X(compute_field_size)                                                                          \
     X(concatenate)                                                                                 \
+    X(contains)                                                                                    \
     X(copy_fields)                                                                                 \
     X(create_children)                                                                             \
     X(create_static_teaser)                                                                        \
@@ -23,6 +24,8 @@
     X(drop_values)                                                                                 \
     X(emit_docs_to_delete_by_prefix)                                                               \
     X(emit_nested_children)                                                                        \
+    X(extract_entities)                                                                            \
+    X(extract_entities_fst)                                                                        \
     X(extract_first_character)                                                                     \
     X(fetch_file_content)                                                                          \
     X(hash_field_value_to_bucket)                                                                  \

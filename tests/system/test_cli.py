@@ -197,7 +197,7 @@ def test_every_listed_component_has_a_valid_example(millrace):
     for title, *rows in (section.split("\n") for section in sections):
         for name in (row.split()[0] for row in rows):
             example = millrace.call("describe", name).stdout.split("\n")[4]
-            for path in re.findall(r'dictPath: "?([^",}]+)', example):
+            for path in re.findall(r'(?:dictPath: |dictionaries: \[)"?([^",}\]]+)', example):
                 millrace.write(path.strip(), "term\n")
             millrace.write("job.conf", shapes[title].format(example))
             variables = dict.fromkeys(re.findall(r"\$\{(\w+)\}", example), "value")

@@ -122,6 +122,19 @@ const mr_dictionary_file *mr_dictionary_file_load(mr_setup *setup, const char *k
     return file;
 }
 
+const mr_dictionary_file *mr_dictionary_file_of(mr_arena *arena, mr_str_list terms)
+{
+    mr_buf rows = {0};
+    for (size_t i = 0; i < terms.count; i++) {
+        mr_buf_append(&rows, terms.items[i]);
+        mr_buf_put(&rows, (char)END_OF_ROW);
+    }
+    mr_dictionary_file *file = mr_arena_alloc(arena, sizeof *file);
+    *file = (mr_dictionary_file){mr_arena_copy(arena, mr_buf_str(&rows)), terms.count};
+    mr_buf_free(&rows);
+    return file;
+}
+
 bool mr_dictionary_next_cell(const mr_dictionary_file *file, const char **at, mr_str *cell)
 {
     const char *end = file->rows.ptr + file->rows.len;

@@ -16,6 +16,9 @@ typedef struct {
 const mr_dictionary_file *mr_dictionary_file_load(mr_setup *setup, const char *key,
                                                   mr_str location);
 
+/* A dictionary of lone terms, taken as they are. */
+const mr_dictionary_file *mr_dictionary_file_of(mr_arena *arena, mr_str_list terms);
+
 /* Reads the cell at `*at` and moves past it. Returns whether its row has another. */
 bool mr_dictionary_next_cell(const mr_dictionary_file *file, const char **at, mr_str *cell);
 
