@@ -30,6 +30,7 @@
     X(fetch_file_content)                                                                          \
     X(hash_field_value_to_bucket)                                                                  \
     X(length)                                                                                      \
+    X(match_query)                                                                                 \
     X(normalize_field_names)                                                                       \
     X(normalize_text)                                                                              \
     X(parse_date)                                                                                  \
