@@ -35,6 +35,8 @@ add_executable(millrace ${sources} ${objects})
 target_link_libraries(millrace PRIVATE dependencies)
 set_property(TARGET millrace PROPERTY ENABLE_EXPORTS ON)
 
+add_subdirectory(modules)
+
 add_executable(bulk_sink bench/bulk_sink.c)
 target_link_libraries(bulk_sink PRIVATE dependencies)
 

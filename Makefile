@@ -4,7 +4,7 @@ CMAKE_FLAGS ?=
 PYTHON = /usr/bin/python3
 PYTEST = MILLRACE_BUILD=$(BUILD) $(PYTHON) -m pytest -q -p no:cacheprovider $(PYTEST_FLAGS)
 CONFIGURE = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
-C_FILES = $(shell find include src tests bench -name '*.c' -o -name '*.h' -o -name '*.cpp')
+C_FILES = $(shell find include modules src tests bench -name '*.c' -o -name '*.h' -o -name '*.cpp')
 LINTERS = $(BUILD)/linters
 
 .PHONY: all demo test-programs test test-services bench docs lint format clean

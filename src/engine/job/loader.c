@@ -21,6 +21,14 @@ mr_status mr_registry_load(mr_registry *registry, const char *path, mr_error *er
     return MR_OK;
 }
 
+/* NULL when the program's own path is unknown. */
+static char *own_module_folder(void)
+{
+    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *folder = program ? g_path_get_dirname(program) : NULL;
+    return folder ? g_build_filename(folder, "modules", NULL) : NULL;
+}
+
 /* MILLRACE_PATH, then the modules that were built or installed with this program. */
 static char **module_folders(void)
 {
@@ -29,12 +37,9 @@ static char **module_folders(void)
     g_auto(GStrv) listed = g_strsplit(search_path ? search_path : "", ":", -1);
     g_strv_builder_addv(folders, (const char **)listed);
 
-    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
-    if (program) {
-        g_autofree char *beside = g_build_filename(program, "..", "modules", NULL);
-        g_autofree char *folder = g_canonicalize_filename(beside, NULL);
-        g_strv_builder_add(folders, folder);
-    }
+    g_autofree char *own = own_module_folder();
+    if (own)
+        g_strv_builder_add(folders, own);
     return g_strv_builder_end(folders);
 }
 
@@ -50,4 +55,16 @@ mr_status mr_registry_load_module(mr_registry *registry, mr_str name, mr_error *
             return mr_registry_load(registry, path, err);
     }
     return MR_OK;
+}
+
+void mr_registry_load_own_modules(mr_registry *registry)
+{
+    g_autofree char *folder = own_module_folder();
+    g_autoptr(GDir) files = folder ? g_dir_open(folder, 0, NULL) : NULL;
+    for (const char *name; files && (name = g_dir_read_name(files));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        mr_error err;
+        if (g_str_has_suffix(name, ".so") && mr_registry_load(registry, path, &err) != MR_OK)
+            mr_log(MR_LOG_WARN, "modules", "%s", err.message);
+    }
 }

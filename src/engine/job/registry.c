@@ -157,6 +157,9 @@ mr_status mr_registry_find(mr_registry *registry, mr_component_kind kind, mr_str
 {
     if (!look_up(registry, kind, name))
         MR_TRY(mr_registry_load_module(registry, name, err));
+    /* The name may be a module's in another letter case, or misspelt. */
+    if (!look_up(registry, kind, name))
+        mr_registry_load_own_modules(registry);
     const entry *match = look_up(registry, kind, name);
     if (!match)
         return unknown(registry, kind, name, err);

@@ -13,6 +13,8 @@ mr_status mr_registry_find(mr_registry *registry, mr_component_kind kind, mr_str
                            const mr_component **found, mr_error *err);
 /* Loads the module for a class, if there is one. */
 mr_status mr_registry_load_module(mr_registry *registry, mr_str name, mr_error *err);
+/* Loads all the modules beside the program, with a warning for any that cannot be loaded. */
+void mr_registry_load_own_modules(mr_registry *registry);
 /* A class name less its package. */
 mr_str mr_short_class_name(mr_str name);
 
