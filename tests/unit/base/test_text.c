@@ -133,6 +133,18 @@ TEST(the_calendar_agrees_with_the_c_library)
     }
 }
 
+TEST(utf16_lengths_count_a_pair_as_two_at_every_position)
+{
+    g_autoptr(GString) text = g_string_new("é日😀");
+    for (size_t units = 4; units < 100; units++) {
+        mr_str whole = {text->str, text->len};
+        assert_int_equal(mr_utf16_length(whole), units);
+        assert_int_equal(mr_utf16_prefix(whole, units).len, whole.len);
+        assert_int_equal(mr_utf16_prefix(whole, units - 1).len, whole.len - strlen("😀"));
+        g_string_prepend_c(text, 'a');
+    }
+}
+
 TEST(base64_is_strict)
 {
     mr_arena *arena = mr_arena_new();
@@ -167,6 +179,7 @@ int main(void)
         cmocka_unit_test(doubles_are_written_as_java_writes_them),
         cmocka_unit_test(instants_show_fractions_in_groups_of_three),
         cmocka_unit_test(the_calendar_agrees_with_the_c_library),
+        cmocka_unit_test(utf16_lengths_count_a_pair_as_two_at_every_position),
         cmocka_unit_test(base64_is_strict),
         cmocka_unit_test(messages_stay_utf8_on_one_line),
     };
