@@ -14,10 +14,11 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
     glib-2.0 icu-uc libfyaml libisal libpcre2-8 libxml-2.0 libxxhash sqlite3)
 # Loaded on first use, so only its headers are needed.
 pkg_check_modules(CURL REQUIRED libcurl>=7.87)
+find_library(MODEST modest REQUIRED)
 
 add_library(dependencies INTERFACE)
 target_include_directories(dependencies INTERFACE include src ${CURL_INCLUDE_DIRS})
-target_link_libraries(dependencies INTERFACE PkgConfig::LIBRARIES Threads::Threads m)
+target_link_libraries(dependencies INTERFACE PkgConfig::LIBRARIES ${MODEST} Threads::Threads m)
 
 # One library a folder, each linked to the one before, so that a folder cannot call a later one.
 set(below dependencies)

@@ -164,6 +164,60 @@ def xml_records(s: Source, n: int) -> Iterator[str]:
     yield "</catalog>\n"
 
 
+def html_link(s: Source) -> str:
+    return f'<a href="/{"/".join(s.tags(1, 3))}?ref={s.num(1, 999)}&amp;p=1">{s.words(1, 3)}</a>'
+
+
+def html_menu(s: Source, lo: int, hi: int) -> str:
+    items = [f'<li class="item">{html_link(s)}</li>\n' for _ in range(s.num(lo, hi))]
+    return f"<ul>{''.join(items)}</ul>"
+
+
+def html_style(s: Source) -> str:
+    names = s.tags(15, 30)
+    return "".join([f".{n}{{margin:{s.num(0, 32)}px;color:#{s.num(0, 4095):03x}}}" for n in names])
+
+
+def html_block(s: Source) -> str:
+    r = s.rnd()
+    if r < 0.1:
+        return f"<h2>{s.words(2, 6).title()}</h2>\n"
+    if r < 0.16:
+        rows = [
+            f"<tr><td>{s.words(1, 3)}</td><td>{s.num(1, 9999)}</td></tr>"
+            for _ in range(s.num(3, 8))
+        ]
+        return f"<table>{''.join(rows)}</table>\n"
+    if r < 0.24:
+        image = f'<img src="/img/{s.num(1, 99999)}.jpg" alt="{s.words(2, 5)}">'
+        return f"<figure>{image}<br></figure>\n"
+    end = "</p>" if r < 0.95 else ""  # real pages leave some open
+    return (
+        f"<p>{s.paragraph()} {html_link(s)}&nbsp;&mdash; <em>{s.words(1, 4)}</em> "
+        f"{s.sentence()}{end}\n"
+    )
+
+
+def html_pages(s: Source, n: int) -> Iterator[str]:
+    # A site's pages share their boilerplate.
+    sites = [(html_menu(s, 15, 30), html_menu(s, 8, 16), html_style(s)) for _ in range(50)]
+    for i in range(n):
+        nav, footer, style = sites[s.num(0, len(sites) - 1)]
+        title, size, blocks = s.words(4, 10).title(), s.num(6000, 15000), []
+        while size > 0:
+            blocks.append(html_block(s))
+            size -= len(blocks[-1])
+        html = (
+            f'<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8"><title>{title}</title>\n'
+            f'<meta name="description" content="{s.words(10, 25)}"><style>{style}</style>\n'
+            f'<script>var page={i};if(page<5&&window.t){{t("<div>")}}</script></head>\n'
+            f'<body><nav>{nav}</nav><!-- content --><div id="main"><article><h1>{title}</h1>\n'
+            f"{''.join(blocks)}</article></div><footer>{footer}</footer></body></html>\n"
+        )
+        yield dumps({"id": f"page-{i:06d}", "url": f"https://example.com/p/{i}", "html": html})
+        yield "\n"
+
+
 def small_files(s: Source, n: int, root: Path) -> int:
     shutil.rmtree(root, ignore_errors=True)  # a larger scale would leave files behind
     total = 0

@@ -68,6 +68,13 @@ ENRICH = {
         '    conditions: [{ fields: ["status"], values: ["discontinued"] }]'
     ),
 }
+SOUP = """stringField: "html", destinationFields {
+    title { type: "text", selector: "title" }
+    description { type: "attribute", selector: "meta[name=description]", attribute: "content" }
+    headings { type: "text", selector: "h1, h2" }
+    body { type: "text", selector: "#main article" }
+    links { type: "attribute", selector: "a[href]", attribute: "href" }
+  }"""
 
 
 class Server(Enum):
@@ -127,6 +134,14 @@ ALL = [
         target=15,
     ),
     Workload("xml", 300000, "records.xml", one_file(makers.xml_records), reader=XML, target=15),
+    Workload(
+        "html",
+        20000,
+        "pages.jsonl",
+        one_file(makers.html_pages),
+        stages=[("ApplyJSoup", SOUP)],
+        target=5,
+    ),
     Workload(
         "small-files",
         50000,

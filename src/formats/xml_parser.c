@@ -11,6 +11,7 @@ enum {
     EXPANSION_BYTES = 1 << 20,
     EXPANSION_FACTOR = 10,
     REFERENCE_COST = 32, /* So that empty entities count too. */
+    MAX_REMEMBERED_NAMES = 1 << 16,
 };
 
 struct mr_xml_parser {
@@ -26,6 +27,7 @@ struct mr_xml_parser {
     size_t expansion_left;
     mr_error *err;
     bool has_failed;
+    bool met_limit;
 };
 
 static void on_error(void *argument, xmlError *error)
@@ -52,7 +54,7 @@ static void on_start(void *argument, const xmlChar *name, const xmlChar *prefix,
 {
     mr_xml_parser *parser = argument;
     if (++parser->depth > parser->max_depth && !parser->has_failed) {
-        parser->has_failed = true;
+        parser->has_failed = parser->met_limit = true;
         mr_fail(parser->err, MR_ERR_DOCUMENT, "XML is nested more than %zu deep (limits.maxDepth)",
                 parser->max_depth);
         xmlStopParser(parser->context);
@@ -74,6 +76,18 @@ static void on_text(void *argument, const xmlChar *text, int length)
     mr_xml_parser *parser = argument;
     if (!parser->has_failed)
         parser->events->text(parser->data, (mr_str){(const char *)text, (size_t)length});
+}
+
+static void on_instruction(void *argument, const xmlChar *target, const xmlChar *text)
+{
+    mr_xml_parser *parser = argument;
+    if (!parser->has_failed && parser->events->aside)
+        parser->events->aside(parser->data, target, mr_str_from((const char *)text));
+}
+
+static void on_comment(void *argument, const xmlChar *text)
+{
+    on_instruction(argument, NULL, text);
 }
 
 /* An entity that expands to its own reference, as text. */
@@ -105,7 +119,7 @@ static xmlEntity *on_entity(void *argument, const xmlChar *name)
         parser->expansion_left -= cost;
         return entity;
     }
-    parser->has_failed = true;
+    parser->has_failed = parser->met_limit = true;
     mr_fail(parser->err, MR_ERR_DOCUMENT,
             "entities expand to more than 1 MiB plus %d times the record's size", EXPANSION_FACTOR);
     return NULL;
@@ -120,13 +134,29 @@ static mr_status read_declarations(mr_xml_parser *parser, mr_str doctype, mr_err
     g_autofree char *document = g_strdup_printf("%.*s<root/>", MR_STR_ARG(doctype));
     xmlParserCtxt *context = xmlNewParserCtxt();
     context->sax->serror = ignore_error;
-    parser->declarations = xmlCtxtReadDoc(context, BAD_CAST document, NULL, NULL, XML_PARSE_NONET);
+    parser->declarations = xmlCtxtReadDoc(context, BAD_CAST document, NULL, NULL,
+                                          XML_PARSE_NONET | XML_PARSE_IGNORE_ENC);
     const xmlError *error = xmlCtxtGetLastError(context);
     if (!parser->declarations)
         mr_fail(err, MR_ERR_DOCUMENT, "invalid DOCTYPE: %.*s",
                 MR_STR_ARG(mr_text_trim(mr_str_from(error ? error->message : NULL))));
     xmlFreeParserCtxt(context);
     return parser->declarations ? MR_OK : err->status;
+}
+
+static void open_context(mr_xml_parser *parser)
+{
+    parser->context = xmlNewParserCtxt();
+    *parser->context->sax = (xmlSAXHandler){.initialized = XML_SAX2_MAGIC,
+                                            .startElementNs = on_start,
+                                            .endElementNs = on_end,
+                                            .characters = on_text,
+                                            .ignorableWhitespace = on_text,
+                                            .comment = on_comment,
+                                            .processingInstruction = on_instruction,
+                                            .getEntity = on_entity,
+                                            .serror = on_error};
+    parser->context->userData = parser;
 }
 
 mr_status mr_xml_parser_new(mr_str doctype, size_t max_depth, mr_xml_parser **made, mr_error *err)
@@ -137,15 +167,7 @@ mr_status mr_xml_parser_new(mr_str doctype, size_t max_depth, mr_xml_parser **ma
         return err->status;
     }
     parser->max_depth = max_depth;
-    parser->context = xmlNewParserCtxt();
-    *parser->context->sax = (xmlSAXHandler){.initialized = XML_SAX2_MAGIC,
-                                            .startElementNs = on_start,
-                                            .endElementNs = on_end,
-                                            .characters = on_text,
-                                            .ignorableWhitespace = on_text,
-                                            .getEntity = on_entity,
-                                            .serror = on_error};
-    parser->context->userData = parser;
+    open_context(parser);
     *made = parser;
     return MR_OK;
 }
@@ -163,17 +185,75 @@ void mr_xml_parser_free(mr_xml_parser *parser)
 mr_status mr_xml_parse(mr_xml_parser *parser, mr_str text, uint64_t first_line,
                        const mr_xml_events *events, void *data, mr_error *err)
 {
+    /* libxml2 keeps every name that it has seen. */
+    if (xmlDictSize(parser->context->dict) > MAX_REMEMBERED_NAMES) {
+        xmlFreeParserCtxt(parser->context);
+        open_context(parser);
+    }
     parser->events = events;
     parser->data = data;
     parser->first_line = first_line;
     parser->depth = 0;
     parser->expansion_left = EXPANSION_BYTES + EXPANSION_FACTOR * text.len;
     parser->err = err;
-    parser->has_failed = false;
+    parser->has_failed = parser->met_limit = false;
     /* The limits above stand in for libxml2's own, which XML_PARSE_HUGE lifts. */
     xmlFreeDoc(xmlCtxtReadMemory(parser->context, text.ptr, (int)text.len, NULL, NULL,
-                                 XML_PARSE_NONET | XML_PARSE_NOENT | XML_PARSE_HUGE));
+                                 XML_PARSE_NONET | XML_PARSE_NOENT | XML_PARSE_HUGE |
+                                     XML_PARSE_IGNORE_ENC));
     if (!parser->has_failed && !parser->context->wellFormed)
         return mr_fail(err, MR_ERR_DOCUMENT, "invalid XML");
     return parser->has_failed ? err->status : MR_OK;
+}
+
+static const char *past(const char *from, const char *end, const char *token)
+{
+    const char *found = memmem(from, (size_t)(end - from), token, strlen(token));
+    return found ? found + strlen(token) : end;
+}
+
+/* The length of the text up to the end of its DOCTYPE; 0 when it has none. */
+static size_t doctype_end(mr_str text)
+{
+    size_t open = 0; /* Declarations, the DOCTYPE among them. */
+    for (const char *p = text.ptr, *end = p + text.len; p < end;) {
+        mr_str rest = mr_str_between(p++, end);
+        if (mr_str_starts_with(rest, MR_STR("<!--")))
+            p = past(p + 3, end, "-->");
+        else if (mr_str_starts_with(rest, MR_STR("<?")))
+            p = past(p, end, "?>");
+        else if (mr_str_starts_with(rest, MR_STR("<!")))
+            open++;
+        else if (!open && !g_ascii_isspace(*rest.ptr))
+            break;
+        else if (*rest.ptr == '"' || *rest.ptr == '\'')
+            p = past(p, end, (char[]){*rest.ptr, '\0'});
+        else if (*rest.ptr == '>' && --open == 0)
+            return (size_t)(p - text.ptr);
+    }
+    return 0;
+}
+
+mr_status mr_xml_parse_document(mr_xml_parser *parser, mr_str text, const mr_xml_events *events,
+                                void *data, mr_error *err)
+{
+    xmlFreeDoc(parser->declarations);
+    xmlFreeDoc(parser->stand_ins);
+    parser->declarations = parser->stand_ins = NULL;
+    parser->met_limit = false;
+    size_t prolog = doctype_end(text);
+    uint64_t line = 1;
+    for (size_t i = 0; i < prolog; i++)
+        line += text.ptr[i] == '\n';
+    if (prolog)
+        MR_TRY(read_declarations(parser, (mr_str){text.ptr, prolog}, err));
+    if (prolog == text.len)
+        return mr_fail(err, MR_ERR_DOCUMENT, "invalid XML: it has no root element");
+    return mr_xml_parse(parser, (mr_str){text.ptr + prolog, text.len - prolog}, line, events, data,
+                        err);
+}
+
+bool mr_xml_parser_met_limit(const mr_xml_parser *parser)
+{
+    return parser->met_limit;
 }

@@ -17,6 +17,8 @@ typedef struct {
                   const xmlChar **attributes);
     void (*end)(void *data);
     void (*text)(void *data, mr_str text);
+    /* Optional: a processing instruction or, when `target` is NULL, a comment. */
+    void (*aside)(void *data, const xmlChar *target, mr_str text);
 } mr_xml_events;
 
 /* `doctype` declares the entities that fragments may use; it can be empty. */
@@ -26,5 +28,11 @@ void mr_xml_parser_free(mr_xml_parser *parser);
 /* Fails with MR_ERR_DOCUMENT, counting lines from `first_line`. `text` is valid UTF-8. */
 mr_status mr_xml_parse(mr_xml_parser *parser, mr_str text, uint64_t first_line,
                        const mr_xml_events *events, void *data, mr_error *err);
+/* The same for a whole document, whose own DOCTYPE replaces the parser's. Its declared encoding is
+   ignored. */
+mr_status mr_xml_parse_document(mr_xml_parser *parser, mr_str text, const mr_xml_events *events,
+                                void *data, mr_error *err);
+/* Whether the last parse failed at a limit, and not because the XML is invalid. */
+bool mr_xml_parser_met_limit(const mr_xml_parser *parser);
 
 #endif

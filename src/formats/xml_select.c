@@ -3,6 +3,13 @@
 
 #include <glib.h>
 #include <libxml/xpathInternals.h>
+#include <math.h>
+
+enum {
+    /* An expression may take this many of libxml2's operations, and this many for each element. */
+    BASE_OPERATIONS = 1 << 25,
+    OPERATIONS_PER_ELEMENT = 1000,
+};
 
 typedef struct {
     mr_str_list path;
@@ -56,16 +63,9 @@ mr_status mr_xml_select_path(mr_xml_parser *parser, const mr_record *fragment, m
 struct mr_xpath {
     xmlXPathContext *context;
     xmlXPathCompExpr *compiled;
-    mr_buf text; /* Gathers a text node, which the parser reports in pieces. */
-    xmlNode *open;
+    mr_xml_tree fragment;
+    mr_buf text;
 };
-
-/* Each prefix is its own namespace, so that it matches as written. */
-static xmlNs *namespace_of(xmlNode *node, const xmlChar *prefix)
-{
-    xmlNs *declared = prefix ? xmlSearchNs(node->doc, node, prefix) : NULL;
-    return declared || !prefix ? declared : xmlNewNs(node, prefix, prefix);
-}
 
 static void register_prefixes(xmlXPathContext *context, const char *expression)
 {
@@ -76,44 +76,9 @@ static void register_prefixes(xmlXPathContext *context, const char *expression)
         char *colon = strchr(prefix, ':');
         if (colon && colon > prefix) {
             *colon = '\0';
-            xmlXPathRegisterNs(context, BAD_CAST prefix, BAD_CAST prefix);
+            xmlXPathRegisterNs(context, BAD_CAST prefix, mr_xml_namespace_of(BAD_CAST prefix));
         }
     }
-}
-
-static void end_text(mr_xpath *xpath)
-{
-    if (xpath->text.len)
-        xmlAddChild(xpath->open, xmlNewDocTextLen(xpath->open->doc, BAD_CAST xpath->text.data,
-                                                  (int)xpath->text.len));
-    xpath->text.len = 0;
-}
-
-static void build_element(void *data, const xmlChar *prefix, const xmlChar *name,
-                          int attribute_count, const xmlChar **attributes)
-{
-    mr_xpath *xpath = data;
-    end_text(xpath);
-    xmlNode *node = xpath->open =
-        xmlAddChild(xpath->open, xmlNewDocNode(xpath->open->doc, NULL, name, NULL));
-    xmlSetNs(node, namespace_of(node, prefix));
-    for (; attribute_count--; attributes += 5) {
-        g_autofree char *value =
-            g_strndup((const char *)attributes[3], (size_t)(attributes[4] - attributes[3]));
-        xmlNewNsProp(node, namespace_of(node, attributes[1]), attributes[0], BAD_CAST value);
-    }
-}
-
-static void close_element(void *data)
-{
-    mr_xpath *xpath = data;
-    end_text(xpath);
-    xpath->open = xpath->open->parent;
-}
-
-static void gather_text(void *data, mr_str text)
-{
-    mr_buf_append(&((mr_xpath *)data)->text, text);
 }
 
 static void ignore_error(void *data, xmlError *error)
@@ -124,35 +89,74 @@ static MR_PRINTF(2, 3) void ignore_message(void *data, const char *format, ...)
 {
 }
 
-static mr_status evaluate(mr_xpath *xpath, xmlDoc *tree, mr_buf *out, mr_error *err)
+static mr_status evaluate(mr_xpath *xpath, const mr_xml_tree *tree, xmlNode *start,
+                          xmlXPathObject **result, mr_error *err)
 {
-    xpath->context->doc = tree;
-    xpath->context->node = xmlDocGetRootElement(tree);
+    xmlXPathContext *context = xpath->context;
+    context->doc = tree->document;
+    context->node = start;
+    context->depth = 0;
+    context->opCount = 0;
+    context->opLimit = BASE_OPERATIONS + OPERATIONS_PER_ELEMENT * (unsigned long)tree->elements;
     xmlSetGenericErrorFunc(NULL, ignore_message);
-    xmlXPathObject *result = xmlXPathCompiledEval(xpath->compiled, xpath->context);
-    if (!result)
-        return mr_fail(
-            err, MR_ERR_DOCUMENT,
-            "the XPath uses an unknown function or variable, or gives one the wrong arguments");
+    *result = xmlXPathCompiledEval(xpath->compiled, context);
+    if (*result)
+        return MR_OK;
+    if (context->opCount >= context->opLimit)
+        return mr_fail(err, MR_ERR_DOCUMENT, "the XPath takes more than %lu steps",
+                       context->opLimit);
+    return mr_fail(
+        err, MR_ERR_DOCUMENT,
+        "the XPath uses an unknown function or variable, or gives one the wrong arguments");
+}
+
+static void append_string_value(mr_buf *out, xmlXPathObject *result)
+{
+    /* libxml2 would give a large whole number an exponent, which XPath forbids. */
+    double number = result->floatval;
+    if (result->type == XPATH_NUMBER && isfinite(number) && number == floor(number)) {
+        mr_buf_printf(out, "%.0f", number + 0.0);
+        return;
+    }
     xmlChar *text = xmlXPathCastToString(result);
     mr_buf_append(out, mr_str_from((const char *)text));
     xmlFree(text);
-    xmlXPathFreeObject(result);
-    return MR_OK;
 }
 
 mr_status mr_xml_select_xpath(mr_xml_parser *parser, const mr_record *fragment, mr_xpath *xpath,
                               mr_buf *out, mr_error *err)
 {
-    static const mr_xml_events events = {build_element, close_element, gather_text};
-    xmlDoc *tree = xmlNewDoc(NULL);
-    xpath->open = (xmlNode *)tree;
-    xpath->text.len = 0;
-    mr_status status = mr_xml_parse(parser, fragment->bytes, fragment->line, &events, xpath, err);
-    if (status == MR_OK)
-        status = evaluate(xpath, tree, out, err);
-    xmlFreeDoc(tree);
-    return status;
+    mr_xml_tree *tree = &xpath->fragment;
+    xmlXPathObject *result;
+    mr_xml_tree_reset(tree);
+    MR_TRY(mr_xml_parse(parser, fragment->bytes, fragment->line, &mr_xml_tree_events, tree, err));
+    MR_TRY(evaluate(xpath, tree, xmlDocGetRootElement(tree->document), &result, err));
+    append_string_value(out, result);
+    xmlXPathFreeObject(result);
+    return MR_OK;
+}
+
+mr_status mr_xpath_select_all(mr_xpath *xpath, const mr_xml_tree *tree, size_t max_bytes,
+                              mr_builder *texts, mr_error *err)
+{
+    xmlXPathObject *result;
+    MR_TRY(evaluate(xpath, tree, (xmlNode *)tree->document, &result, err));
+    bool has_nodes = result->type == XPATH_NODESET;
+    int count = has_nodes ? xmlXPathNodeSetGetLength(result->nodesetval) : 1;
+    size_t size = 0;
+    for (int i = 0; i < count && size <= max_bytes; i++) {
+        xpath->text.len = 0;
+        if (has_nodes)
+            mr_xml_append_text(&xpath->text, result->nodesetval->nodeTab[i]);
+        else
+            append_string_value(&xpath->text, result);
+        size += xpath->text.len;
+        mr_builder_add_text(texts, mr_arena_copy(texts->arena, mr_buf_str(&xpath->text)));
+    }
+    xmlXPathFreeObject(result);
+    return size <= max_bytes
+               ? MR_OK
+               : mr_fail(err, MR_ERR_DOCUMENT, "the results are larger than limits.maxRecordBytes");
 }
 
 mr_status mr_xpath_compile(const char *expression, mr_xpath **compiled, mr_error *err)
@@ -160,6 +164,7 @@ mr_status mr_xpath_compile(const char *expression, mr_xpath **compiled, mr_error
     mr_xpath *xpath = g_new0(mr_xpath, 1);
     xpath->context = xmlXPathNewContext(NULL);
     xpath->context->error = ignore_error;
+    xmlXPathContextSetCache(xpath->context, 1, -1, 0);
     register_prefixes(xpath->context, expression);
     xpath->compiled = xmlXPathCtxtCompile(xpath->context, BAD_CAST expression);
     if (!xpath->compiled) {
@@ -179,6 +184,7 @@ void mr_xpath_free(mr_xpath *xpath)
     xmlXPathFreeCompExpr(xpath->compiled);
     xmlResetError(&xpath->context->lastError);
     xmlXPathFreeContext(xpath->context);
+    mr_xml_tree_clear(&xpath->fragment);
     mr_buf_free(&xpath->text);
     g_free(xpath);
 }

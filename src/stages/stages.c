@@ -9,6 +9,7 @@
     X(add_random_nested_field)                                                                     \
     X(add_random_string)                                                                           \
     X(apply_file_handlers)                                                                         \
+    X(apply_jsoup)                                                                                 \
     X(apply_regex)                                                                                 \
     X(base64_decode)                                                                               \
     X(collapse_children_documents)                                                                 \
@@ -36,6 +37,7 @@
     X(parse_date)                                                                                  \
     X(parse_file_path)                                                                             \
     X(parse_floats)                                                                                \
+    X(parse_json)                                                                                  \
     X(print)                                                                                       \
     X(random_vector)                                                                               \
     X(remove_diacritics)                                                                           \
@@ -48,7 +50,8 @@
     X(split_field_values)                                                                          \
     X(timestamp)                                                                                   \
     X(trim_whitespace)                                                                             \
-    X(truncate_field)
+    X(truncate_field)                                                                              \
+    X(xpath_extractor)
 
 #define DECLARE(name) extern const mr_stage_def mr_stage_##name;
 #define LIST(name) &mr_stage_##name.component,
