@@ -53,6 +53,14 @@ def test_every_occurrence_of_a_term_is_found(millrace, name, order, whole_words)
     ]
 
 
+def test_case_is_folded_wherever_a_character_falls_in_a_long_text(millrace):
+    rng = random.Random(5)
+    texts = [random_text(rng, "aAéÉⱥȺ東𐐀", 90) for _ in range(200)]
+    millrace.write("terms.csv", "".join(f"{text.lower()}\n" for text in texts))
+    stage = {"class": "ExtractEntities", **ENTITIES, "ignoreCase": True}
+    assert results(millrace, stage, texts) == [[text.lower()] for text in texts]
+
+
 def test_every_term_of_a_large_dictionary_is_extracted(millrace):
     numbers = range(50000)
     millrace.write("terms.csv", "".join(f"Term {n}x,{n}\n" for n in numbers))

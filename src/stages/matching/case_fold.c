@@ -5,6 +5,7 @@
 #include <unicode/uchar.h>
 #include <unicode/utf8.h>
 
+#include "millrace/simd.h"
 #include "millrace/text.h"
 
 /* Filled as characters are met. Threads that race write the same value. */
@@ -22,18 +23,44 @@ static UChar32 lower(UChar32 c)
     return found;
 }
 
+static mr_lanes lower_ascii(mr_lanes bytes)
+{
+    return bytes | ((mr_lanes)((mr_lanes)(bytes - 'A') < 26) & 0x20);
+}
+
+/* Copies a block with its ASCII in lower case. Returns how much of that is right: all of it, or
+   what comes before the first other character that changes. */
+static size_t copy_until_change(mr_block block, const char *from, char *to)
+{
+    mr_block_store(to, (mr_block){lower_ascii(block.low), lower_ascii(block.high)});
+    for (uint32_t leads = MR_BLOCK_WHERE(block, bytes, bytes >= 0xC0); leads; leads &= leads - 1) {
+        size_t at = mr_mask_first(leads);
+        UChar32 c;
+        U8_NEXT_UNSAFE(from, at, c);
+        if (lower(c) != c)
+            return mr_mask_first(leads);
+    }
+    return block.valid == UINT32_MAX ? MR_BLOCK_SIZE : mr_mask_first(~block.valid);
+}
+
 mr_str mr_fold_characters(mr_arena *arena, mr_str text)
 {
     if (mr_text_is_ascii(text))
         return mr_text_lower(arena, text);
     /* At worst, a character of two bytes becomes one of three. */
-    uint8_t *out = mr_arena_alloc(arena, text.len + text.len / 2);
+    char *out = mr_arena_alloc(arena, text.len + text.len / 2 + MR_BLOCK_SIZE);
     size_t length = 0;
     for (size_t at = 0; at < text.len;) {
-        UChar32 c;
-        U8_NEXT_UNSAFE(text.ptr, at, c);
-        c = lower(c);
-        U8_APPEND_UNSAFE(out, length, c);
+        mr_block block = mr_block_load(text.ptr + at, text.ptr + text.len);
+        size_t count = copy_until_change(block, text.ptr + at, out + length);
+        at += count;
+        length += count;
+        if (count < MR_BLOCK_SIZE && at < text.len) {
+            UChar32 c;
+            U8_NEXT_UNSAFE(text.ptr, at, c);
+            c = lower(c);
+            U8_APPEND_UNSAFE(out, length, c);
+        }
     }
-    return (mr_str){(const char *)out, length};
+    return (mr_str){out, length};
 }

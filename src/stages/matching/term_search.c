@@ -39,7 +39,7 @@ struct mr_term_search {
     const mr_term_set *set;
     const mr_trie *trie;
     mr_term_boundary boundary;
-    uint8_t roles[0x10000]; /* By character. ASCII is filled in from the start. */
+    uint8_t roles[0x10000]; /* By character. */
     GHashTable *suffixes;   /* By state. */
     mr_arena *suffix_arena;
     mr_buf matches;
@@ -76,8 +76,6 @@ mr_term_search *mr_term_search_new(const mr_term_set *set, mr_term_boundary boun
     mr_term_search *search = mr_alloc_apart(sizeof *search);
     *search = (mr_term_search){set, &set->trie, boundary, .suffixes = g_hash_table_new(NULL, NULL),
                                .suffix_arena = mr_arena_new()};
-    for (UChar32 c = 0; c < 0x80; c++)
-        joins_cached(search, c);
     return search;
 }
 
@@ -162,15 +160,15 @@ static MR_ALWAYS_INLINE void collect(mr_term_search *search, cursor at, const ch
         add_matches(search, s->with_key->state, end);
 }
 
-/* Passes over ASCII in which no match can start. It does not branch at each word, which is slow. */
-static size_t skip_ascii(const mr_term_search *search, mr_str text, size_t at, bool *may_start)
+/* Passes over characters that start no match. It does not branch at each word, which is slow. */
+static size_t skip_idle(mr_term_search *search, mr_str text, size_t at, bool *may_start)
 {
     bool after_boundary = *may_start;
-    for (; at < text.len; at++) {
-        uint8_t byte = (uint8_t)text.ptr[at];
-        if ((search->trie->from_root[byte] & -(uint32_t)after_boundary) | (byte & 0x80))
-            break;
-        after_boundary = search->roles[byte] == SEPARATES;
+    while (at < text.len &&
+           !(search->trie->from_root[(uint8_t)text.ptr[at]] & -(uint32_t)after_boundary)) {
+        UChar32 c;
+        U8_NEXT_UNSAFE(text.ptr, at, c);
+        after_boundary = !joins_cached(search, c);
     }
     *may_start = after_boundary;
     return at;
@@ -193,8 +191,8 @@ static void scan(mr_term_search *search, mr_str text, bool first_only)
         for (size_t i = start; i < next && (at.state || may_start); i++)
             at = advance(search, at, text.ptr[i], may_start);
         may_start = !joined;
-        if (!at.state && c < 0x80)
-            next = skip_ascii(search, text, next, &may_start);
+        if (!at.state)
+            next = skip_idle(search, text, next, &may_start);
     }
     if (at.state)
         collect(search, at, text.ptr + text.len);

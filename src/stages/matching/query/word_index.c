@@ -14,7 +14,8 @@ static const int64_t GAP_BETWEEN_VALUES = (int64_t)1 << 32;
 
 uint64_t mr_word_hash(mr_str word)
 {
-    return XXH3_64bits(word.ptr, word.len);
+    /* An address differs from run to run, so no text can be written to make its words collide. */
+    return XXH3_64bits_withSeed(word.ptr, word.len, (uintptr_t)&GAP_BETWEEN_VALUES);
 }
 
 /* The slot that holds the word, or the empty one where it belongs. */
