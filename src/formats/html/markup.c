@@ -140,7 +140,7 @@ static void open_node(printer *self, const mr_html_node *node)
         mr_buf_append(out, node->text);
         for (size_t i = 0; i < node->attribute_count; i++)
             write_attribute(out, &node->attributes[i]);
-        mr_buf_put(out, '>');
+        mr_buf_append(out, node->is_self_closed ? MR_STR(" />") : MR_STR(">"));
         self->space_keepers += !!(node->traits & MR_TAG_KEEPS_SPACE);
         self->depth++;
     } else {
@@ -154,7 +154,7 @@ static void close_element(printer *self, const mr_html_node *element)
     self->depth--;
     if (starts_line(self, mr_html_is_blank_text(child) ? mr_html_next(child) : child))
         break_line(self);
-    if (child || !(element->traits & MR_TAG_VOID)) {
+    if (!element->is_self_closed && (child || !(element->traits & MR_TAG_VOID))) {
         mr_buf_append(self->out, MR_STR("</"));
         mr_buf_append(self->out, element->text);
         mr_buf_put(self->out, '>');

@@ -1,6 +1,8 @@
 /* HTML5 parsing by Modest, kept within bounds. No other file knows that library. */
+#include <dlfcn.h>
 #include <glib.h>
 #include <myhtml/myhtml.h>
+#include <pthread.h>
 #include <setjmp.h>
 
 #include "formats/html/tree.h"
@@ -21,6 +23,45 @@ enum {
     TEXT_PIECE = MyHTML_TAG__END_OF_FILE,
 };
 
+#define EACH_FUNCTION(X)                                                                           \
+    X(myhtml_create)                                                                               \
+    X(myhtml_init)                                                                                 \
+    X(myhtml_destroy)                                                                              \
+    X(myhtml_tree_create)                                                                          \
+    X(myhtml_tree_init)                                                                            \
+    X(myhtml_tree_destroy)                                                                         \
+    X(myhtml_parse_single)                                                                         \
+    X(myhtml_tag_name_by_id)                                                                       \
+    X(myhtml_callback_before_token_done_set)                                                       \
+    X(myhtml_callback_after_token_done_set)                                                        \
+    X(myhtml_callback_tree_node_insert_set)                                                        \
+    X(mycore_string_append)
+
+/* Loaded on first use: linking it would add a sixth to the program's start-up time. */
+static struct {
+#define MEMBER(name) __typeof__(name) *(name);
+    EACH_FUNCTION(MEMBER)
+#undef MEMBER
+    mr_error error;
+} library;
+
+static void *find(void *handle, const char *name)
+{
+    void *function = handle ? dlsym(handle, name) : NULL;
+    if (!function && library.error.status == MR_OK)
+        mr_fail(&library.error, MR_ERR_FATAL, "HTML needs Modest (the package libmodest0): %s",
+                dlerror());
+    return function;
+}
+
+static void load(void)
+{
+    void *handle = dlopen("libmodest.so.0", RTLD_LAZY | RTLD_LOCAL);
+#define FIND(name) library.name = find(handle, #name);
+    EACH_FUNCTION(FIND)
+#undef FIND
+}
+
 struct mr_html_parser {
     myhtml_t *engine;
     myhtml_tree_t *modest;
@@ -30,6 +71,7 @@ struct mr_html_parser {
 
     mr_str source;
     size_t growth_left;
+    bool is_in_head_noscript;
     size_t parts;
     size_t inserted;
     size_t plain_length; /* Of a text token that Modest has been told is empty. */
@@ -67,6 +109,22 @@ static void check_tag(mr_html_parser *parser, const myhtml_token_node_t *token)
         refuse(parser, "an HTML element has more than", MAX_ATTRIBUTES, "attributes");
 }
 
+/* Without scripting, HTML5 ends the head at the tracking image in a <noscript>, so the title and
+   the rest land in the body. Browsers and jsoup do not. Parsed as a <template>, it stays in the
+   head. */
+static void contain_noscript(mr_html_parser *parser, myhtml_token_node_t *token)
+{
+    bool is_noscript = token->tag_id == MyHTML_TAG_NOSCRIPT;
+    bool is_end = token->type & MyHTML_TOKEN_TYPE_CLOSE;
+    if (parser->is_in_head_noscript
+            ? is_end && (is_noscript || token->tag_id == MyHTML_TAG_HEAD)
+            : !is_end && is_noscript &&
+                  parser->modest->insert_mode == MyHTML_INSERTION_MODE_IN_HEAD) {
+        token->tag_id = MyHTML_TAG_TEMPLATE;
+        parser->is_in_head_noscript = !is_end;
+    }
+}
+
 /* Modest decodes text a byte at a time, though most needs only a copy: see `after_token`. */
 static void *before_token(myhtml_tree_t *tree, myhtml_token_node_t *token, void *context)
 {
@@ -77,6 +135,7 @@ static void *before_token(myhtml_tree_t *tree, myhtml_token_node_t *token, void 
         refuse(parser, "the HTML has more than", MAX_PARTS, "tags, attributes and texts");
     if (token->tag_id != MyHTML_TAG__TEXT) {
         check_tag(parser, token);
+        contain_noscript(parser, token);
         return parser;
     }
     const char *raw = parser->source.ptr + token->raw_begin;
@@ -93,7 +152,8 @@ static void *after_token(myhtml_tree_t *tree, myhtml_token_node_t *token, void *
     mr_html_parser *parser = context;
     if (parser->plain_length) {
         token->raw_length = parser->plain_length;
-        mycore_string_append(&token->str, parser->source.ptr + token->raw_begin, token->raw_length);
+        library.mycore_string_append(&token->str, parser->source.ptr + token->raw_begin,
+                                     token->raw_length);
     }
     return parser;
 }
@@ -168,13 +228,19 @@ static void copy_attributes(mr_html_parser *parser, const myhtml_token_node_t *t
 
 static void copy_element(mr_html_parser *parser, const myhtml_tree_node_t *from, mr_html_node *node)
 {
-    node->tag = (uint16_t)from->tag_id;
-    node->text.ptr = myhtml_tag_name_by_id(parser->modest, from->tag_id, &node->text.len);
-    if (from->tag_id < MyHTML_TAG_LAST_ENTRY) {
+    myhtml_tag_id_t tag = from->tag_id;
+    if (tag == MyHTML_TAG_TEMPLATE && from->token &&
+        g_ascii_tolower(parser->source.ptr[from->token->raw_begin]) == 'n')
+        tag = MyHTML_TAG_NOSCRIPT; /* See `contain_noscript`. */
+    node->is_self_closed = from->ns != MyHTML_NAMESPACE_HTML && !from->child && from->token &&
+                           from->token->type & MyHTML_TOKEN_TYPE_CLOSE_SELF;
+    node->tag = (uint16_t)tag;
+    node->text.ptr = library.myhtml_tag_name_by_id(parser->modest, tag, &node->text.len);
+    if (tag < MyHTML_TAG_LAST_ENTRY) {
         mr_html_namespace space = from->ns == MyHTML_NAMESPACE_SVG      ? MR_HTML_IN_SVG
                                   : from->ns == MyHTML_NAMESPACE_MATHML ? MR_HTML_IN_MATHML
                                                                         : MR_HTML_IN_HTML;
-        uint8_t *traits = &parser->traits[space][from->tag_id];
+        uint8_t *traits = &parser->traits[space][tag];
         node->traits = *traits = *traits ? *traits : mr_html_traits(space, node->text);
     }
     if (from->token && from->token->attr_first)
@@ -273,14 +339,15 @@ static mr_html_tree copy_tree(mr_html_parser *parser)
 
 static void start_afresh(mr_html_parser *parser)
 {
-    myhtml_tree_destroy(parser->modest);
+    library.myhtml_tree_destroy(parser->modest);
     mr_buf_free(&parser->nodes);
-    parser->modest = myhtml_tree_create();
-    if (!parser->modest || myhtml_tree_init(parser->modest, parser->engine) != MyHTML_STATUS_OK)
+    parser->modest = library.myhtml_tree_create();
+    if (!parser->modest ||
+        library.myhtml_tree_init(parser->modest, parser->engine) != MyHTML_STATUS_OK)
         g_error("cannot allocate an HTML parser");
-    myhtml_callback_before_token_done_set(parser->modest, before_token, parser);
-    myhtml_callback_after_token_done_set(parser->modest, after_token, parser);
-    myhtml_callback_tree_node_insert_set(parser->modest, on_insert, parser);
+    library.myhtml_callback_before_token_done_set(parser->modest, before_token, parser);
+    library.myhtml_callback_after_token_done_set(parser->modest, after_token, parser);
+    library.myhtml_callback_tree_node_insert_set(parser->modest, on_insert, parser);
 }
 
 /* HTML5 drops NUL from text. Modest tries to, and damages the characters that follow. */
@@ -304,14 +371,15 @@ mr_status mr_html_parse(mr_html_parser *parser, mr_str text, mr_html_tree *tree,
     mr_arena_reset(parser->arena);
     parser->source = without_nul(parser->arena, text);
     parser->parts = 0;
+    parser->is_in_head_noscript = false;
     parser->growth_left = GROWTH_BYTES + GROWTH_FACTOR * text.len;
     parser->inserted = 0;
     parser->err = err;
     parser->is_spent = true;
     if (setjmp(parser->give_up))
         return MR_ERR_DOCUMENT;
-    mystatus_t status = myhtml_parse_single(parser->modest, MyENCODING_UTF_8, parser->source.ptr,
-                                            parser->source.len);
+    mystatus_t status = library.myhtml_parse_single(parser->modest, MyENCODING_UTF_8,
+                                                    parser->source.ptr, parser->source.len);
     if (status != MyHTML_STATUS_OK)
         return mr_fail(err, MR_ERR_DOCUMENT, "the HTML parser failed with status %u", status);
     *tree = copy_tree(parser);
@@ -319,23 +387,27 @@ mr_status mr_html_parse(mr_html_parser *parser, mr_str text, mr_html_tree *tree,
     return MR_OK;
 }
 
-mr_html_parser *mr_html_parser_new(size_t max_depth)
+mr_status mr_html_parser_new(size_t max_depth, mr_html_parser **made, mr_error *err)
 {
-    mr_html_parser *parser = mr_alloc_apart(sizeof *parser);
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load);
+    if (library.error.status != MR_OK)
+        return (*err = library.error).status;
+    mr_html_parser *parser = *made = mr_alloc_apart(sizeof *parser);
     parser->max_depth = max_depth;
     parser->arena = mr_arena_new();
     parser->is_spent = true;
-    parser->engine = myhtml_create();
-    if (!parser->engine ||
-        myhtml_init(parser->engine, MyHTML_OPTIONS_PARSE_MODE_SINGLE, 1, 0) != MyHTML_STATUS_OK)
+    parser->engine = library.myhtml_create();
+    if (!parser->engine || library.myhtml_init(parser->engine, MyHTML_OPTIONS_PARSE_MODE_SINGLE, 1,
+                                               0) != MyHTML_STATUS_OK)
         g_error("cannot allocate an HTML parser");
-    return parser;
+    return MR_OK;
 }
 
 void mr_html_parser_free(mr_html_parser *parser)
 {
-    myhtml_tree_destroy(parser->modest);
-    myhtml_destroy(parser->engine);
+    library.myhtml_tree_destroy(parser->modest);
+    library.myhtml_destroy(parser->engine);
     mr_buf_free(&parser->nodes);
     mr_arena_free(parser->arena);
     free(parser);

@@ -45,6 +45,7 @@ typedef struct mr_html_node {
     uint16_t tag; /* Equal for equal names, and less than the tree's `tag_count`. */
     uint8_t traits;
     uint8_t kind;
+    bool is_self_closed; /* As SVG and MathML elements can be. */
 } mr_html_node;
 
 typedef struct {
@@ -80,7 +81,7 @@ bool mr_html_is_boolean_attribute(mr_str name);
 /* A parser belongs to one thread. */
 typedef struct mr_html_parser mr_html_parser;
 
-mr_html_parser *mr_html_parser_new(size_t max_depth);
+mr_status mr_html_parser_new(size_t max_depth, mr_html_parser **parser, mr_error *err);
 void mr_html_parser_free(mr_html_parser *parser);
 /* Any valid UTF-8 is HTML, so this fails only at a limit. The tree lasts until the next call. */
 mr_status mr_html_parse(mr_html_parser *parser, mr_str text, mr_html_tree *tree, mr_error *err);

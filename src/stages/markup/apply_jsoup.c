@@ -129,7 +129,7 @@ static void prepare(void *self, mr_setup *setup)
 static mr_status start(void *self, mr_run *run, size_t worker, mr_error *err)
 {
     apply_jsoup *stage = self;
-    stage->parser = mr_html_parser_new((size_t)stage->limits.max_depth);
+    MR_TRY(mr_html_parser_new((size_t)stage->limits.max_depth, &stage->parser, err));
     stage->scratch = mr_arena_new();
     return MR_OK;
 }
