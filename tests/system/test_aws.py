@@ -296,11 +296,11 @@ def test_a_credential_process_is_run(millrace, probe):
         ("role_arn = r\nsource_profile = other", "the profile 'other' is not defined"),
         ("role_arn = r\nsource_profile = default", "is part of a loop"),
         ("role_arn = r\nmfa_serial = m", "asks for an MFA code"),
-        ("credential_process = false", "credential_process: Child process exited with code 1"),
+        ("credential_process = false", "credential_process: false exited with code 1"),
         ("credential_process = ./absent", "No such file or directory"),
         ("credential_process = echo hunter2", "credential_process: the answer is not JSON"),
         ("credential_process = echo {}", "the answer lacks a key, a secret or a valid expiry"),
-        ("credential_process = yes", "printed over 1 MiB"),
+        ("credential_process = yes", "yes gave more than 1048576 bytes"),
     ],
 )
 def test_a_broken_profile_stops_the_run_rather_than_using_another_identity(

@@ -3,6 +3,7 @@
 #include <glib.h>
 
 #include "engine/job/registry.h"
+#include "millrace/process.h"
 
 mr_status mr_registry_load(mr_registry *registry, const char *path, mr_error *err)
 {
@@ -21,12 +22,12 @@ mr_status mr_registry_load(mr_registry *registry, const char *path, mr_error *er
     return MR_OK;
 }
 
-/* NULL when the program's own path is unknown. */
 static char *own_module_folder(void)
 {
-    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *folder = program ? g_path_get_dirname(program) : NULL;
-    return folder ? g_build_filename(folder, "modules", NULL) : NULL;
+    mr_arena *arena = mr_arena_new();
+    char *folder = g_canonicalize_filename(mr_module_file(arena, ""), NULL);
+    mr_arena_free(arena);
+    return folder;
 }
 
 /* MILLRACE_PATH, then the modules that were built or installed with this program. */
@@ -38,8 +39,7 @@ static char **module_folders(void)
     g_strv_builder_addv(folders, (const char **)listed);
 
     g_autofree char *own = own_module_folder();
-    if (own)
-        g_strv_builder_add(folders, own);
+    g_strv_builder_add(folders, own);
     return g_strv_builder_end(folders);
 }
 
@@ -60,7 +60,7 @@ mr_status mr_registry_load_module(mr_registry *registry, mr_str name, mr_error *
 void mr_registry_load_own_modules(mr_registry *registry)
 {
     g_autofree char *folder = own_module_folder();
-    g_autoptr(GDir) files = folder ? g_dir_open(folder, 0, NULL) : NULL;
+    g_autoptr(GDir) files = g_dir_open(folder, 0, NULL);
     for (const char *name; files && (name = g_dir_read_name(files));) {
         g_autofree char *path = g_build_filename(folder, name, NULL);
         mr_error err;
