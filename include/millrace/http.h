@@ -20,6 +20,11 @@ typedef struct {
     int64_t request_timeout;
     int64_t max_reply_size;
     mr_str proxy; /* Absent: as the environment says. Empty: none. */
+    /* These have no option. */
+    int64_t silence_timeout; /* The longest pause in a reply. By default there is no such limit. */
+    int max_redirects;       /* Another server is not sent the Authorization or Cookie header. */
+    bool cuts_long_replies;  /* In place of failing on them. */
+    bool refuses_link_local; /* And cloud metadata addresses: for URLs that come from data. */
 } mr_http_settings;
 
 /* For an MR_OPT_GROUP row. */
@@ -32,6 +37,7 @@ typedef struct mr_http mr_http;
  * From `prepare`: checks the settings and the URL, which is the value of `key`, and connects to
  * nothing. Credentials in the URL are taken out and used for basic authentication. `service` names
  * the server in messages. The client lasts as long as the job; it is NULL if an error was reported.
+ * With an absent `url`, each call gives its own, as `base`.
  */
 MR_API mr_http *mr_setup_http(mr_setup *setup, const char *key, const char *service, mr_str url,
                               const mr_http_settings *settings);
@@ -56,18 +62,23 @@ typedef struct {
     mr_str_list pieces; /* Optional: the body in pieces, which saves joining them. */
     mr_str_map headers; /* Optional: for this call alone. */
     int64_t timeout;    /* Optional: milliseconds, if fewer than the client's requestTimeout. */
+    /* Optional: takes the body of a 2xx reply as it arrives, whatever its size, in place of
+       `reply`. An error ends the call. */
+    mr_status (*receive)(void *data, mr_str bytes, mr_error *err);
+    void *data;
 } mr_http_call;
 
 typedef struct {
     int status;
     mr_str body;
     bool was_resent; /* A reused connection closed without a reply, so it went out on a new one. */
+    bool is_cut;     /* See cuts_long_replies. */
 } mr_http_reply;
 
 /*
  * Makes one attempt. The reply is put in `arena`. Anything but a 2xx reply is MR_ERR_SERVICE, with
  * the start of the body in its message and `reply` filled in. What no retry can cure, such as an
- * untrusted certificate, is MR_ERR_FATAL. Redirects are not followed.
+ * untrusted certificate, is MR_ERR_FATAL.
  */
 MR_API mr_status mr_http_send(mr_http *http, const mr_http_call *call, mr_arena *arena,
                               mr_http_reply *reply, mr_error *err);

@@ -17,8 +17,8 @@ typedef struct {
     mr_status (*stop)(void *self, mr_error *err);
     /* Edits one document. MR_ERR_DOCUMENT fails it; any other error stops the run. */
     mr_status (*process)(void *self, mr_doc *doc, mr_error *err);
-    /* A batch stage has a single instance. It starts work on the batch and may return before it
-       is done; every batch must reach mr_batch_complete, even when the run is aborted. */
+    /* A batch stage has a single instance, unless it calls mr_setup_overlap. It may return before
+       the batch is done; every batch must reach mr_batch_complete, even when the run is aborted. */
     void (*submit)(void *self, mr_batch *batch);
     /* Its instances keep state that users can see, so the pipeline defaults to one worker. */
     bool prefers_one_worker;
@@ -37,6 +37,13 @@ MR_API mr_status mr_emit(mr_doc *parent, mr_doc *child, mr_error *err);
 /* From `prepare`: validates and prepares the stage whose block is at `key`, for the caller to run
    by the rules above, on a copy of `*self`. Its conditions are ignored. NULL after an error. */
 MR_API const mr_stage_def *mr_setup_stage(mr_setup *setup, const char *key, void **self);
+
+/*
+ * From `prepare`, for a stage that mostly waits on a service. It then runs on `threads` threads of
+ * its own in place of the workers, each with its own instance, and documents keep their order. Its
+ * `process` cannot emit children; its `submit` may block until the batch is done.
+ */
+MR_API void mr_setup_overlap(mr_setup *setup, size_t threads);
 
 /* Batch stages */
 

@@ -1,5 +1,6 @@
 /* The services that hand out temporary credentials: STS, a container's agent, and an instance. */
 #include "clients/aws/aws.h"
+#include "clients/http/address.h"
 #include "millrace/json.h"
 #include "millrace/text.h"
 

@@ -1,9 +1,9 @@
 /* Making a call: its URL, headers and body, and reading a reply as JSON. */
 #include "clients/http/client.h"
 
-#include <arpa/inet.h>
 #include <curl/curl.h>
 
+#include "clients/http/address.h"
 #include "millrace/json.h"
 
 enum {
@@ -13,19 +13,10 @@ enum {
     MAX_REPLY_DEPTH = 256,
 };
 
-bool mr_host_is_loopback(const char *host)
+/* NULL to follow the environment, to whose proxy "localhost" would be another machine. */
+static const char *proxy_for(const mr_http_settings *settings, const char *url)
 {
-    struct in_addr address;
-    if (inet_pton(AF_INET, host, &address) == 1)
-        return ntohl(address.s_addr) >> 24 == IN_LOOPBACKNET;
-    return g_ascii_strcasecmp(host, "localhost") == 0 || g_str_equal(host, "::1");
-}
-
-static bool url_is_loopback(const char *url)
-{
-    g_autofree char *host = NULL;
-    return g_uri_split_network(url, G_URI_FLAGS_NONE, NULL, &host, NULL, NULL) &&
-           mr_host_is_loopback(host);
+    return !settings->proxy.ptr && mr_url_is_loopback(url) ? "" : settings->proxy.ptr;
 }
 
 mr_http *mr_http_new(const char *service, mr_str url, const mr_http_settings *settings)
@@ -48,8 +39,7 @@ mr_http *mr_http_new(const char *service, mr_str url, const mr_http_settings *se
         http->settings.request_timeout = DEFAULT_REQUEST_TIMEOUT_MS;
     if (!settings->max_reply_size)
         http->settings.max_reply_size = DEFAULT_MAX_REPLY_SIZE;
-    /* To the environment's proxy, "localhost" would be another machine. */
-    http->proxy = !settings->proxy.ptr && url_is_loopback(http->url) ? "" : settings->proxy.ptr;
+    http->proxy = proxy_for(settings, http->url);
     /* An empty value removes the header, and so the round trip that it asks for. */
     mr_header_prepend(&http->headers, arena, MR_STR("Expect"), MR_STR(""));
     return http;
@@ -122,6 +112,7 @@ mr_status mr_http_send(mr_http *http, const mr_http_call *call, mr_arena *arena,
         .call = call,
         .arena = arena,
         .server = server,
+        .proxy = call->base ? proxy_for(&http->settings, server) : http->proxy,
         .url = mr_arena_concat(arena, mr_str_from(server), mr_str_from(call->path)).ptr,
         .body = call->pieces.count ? call->pieces : (mr_str_list){&call->body, 1},
         .headers = http->headers,

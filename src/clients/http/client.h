@@ -15,6 +15,7 @@ typedef struct {
     mr_arena *arena;
     const char *server; /* The base URL. */
     const char *url;
+    const char *proxy;
     mr_str_list body; /* As it is sent: after any compression. */
     size_t body_size;
     struct curl_slist *headers;
@@ -44,7 +45,6 @@ mr_http *mr_http_new(const char *service, mr_str url, const mr_http_settings *se
 void mr_http_free(void *http);
 /* False, with nothing added, if the header would not be one well-formed line. */
 bool mr_header_prepend(struct curl_slist **headers, mr_arena *arena, mr_str name, mr_str value);
-bool mr_host_is_loopback(const char *host);
 
 /* setup.c */
 

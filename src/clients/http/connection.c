@@ -1,6 +1,8 @@
 /* Pooled connections, each used by one caller at a time, and one exchange over them. */
 #include <isa-l/igzip_lib.h>
 
+#include "base/clock.h"
+#include "clients/http/address.h"
 #include "clients/http/client.h"
 #include "clients/http/libcurl.h"
 #include "config/secrets.h"
@@ -24,7 +26,11 @@ struct mr_connection {
     size_t next_piece;
     mr_str unsent; /* Of the piece before that one. */
     mr_buf received;
+    const mr_http_call *call;
     bool is_reply_too_large;
+    bool met_link_local;
+    mr_error refusal; /* From the call's `receive`. */
+    int64_t heard_at;
     int times_sent;
     char error[CURL_ERROR_SIZE];
 };
@@ -32,9 +38,27 @@ struct mr_connection {
 #define SET(connection, option, value)                                                             \
     mr_curl.easy_setopt((connection)->easy, CURLOPT_##option, value)
 
+static int reply_status(const mr_connection *connection)
+{
+    long status = 0;
+    mr_curl.easy_getinfo(connection->easy, CURLINFO_RESPONSE_CODE, &status);
+    return (int)status;
+}
+
+static size_t pass_on(mr_connection *connection, mr_str bytes)
+{
+    const mr_http_call *call = connection->call;
+    connection->refusal.status = call->receive(call->data, bytes, &connection->refusal);
+    connection->heard_at = mr_now();
+    return connection->refusal.status == MR_OK ? bytes.len : CURL_WRITEFUNC_ERROR;
+}
+
 static size_t receive(char *bytes, size_t unit, size_t count, void *data)
 {
     mr_connection *connection = data;
+    if (connection->call->receive && reply_status(connection) / 100 == 2)
+        return pass_on(connection, (mr_str){bytes, count});
+    connection->heard_at = mr_now();
     size_t room = (size_t)connection->http->settings.max_reply_size - connection->received.len;
     size_t kept = MIN(count, room);
     mr_buf_append(&connection->received, (mr_str){bytes, kept});
@@ -71,9 +95,27 @@ static int rewind_body(void *data, curl_off_t offset, int origin)
 
 static int start_sending(void *data, char *peer, char *local, int peer_port, int local_port)
 {
-    ((mr_connection *)data)->times_sent++;
+    mr_connection *connection = data;
+    /* Through a proxy, the URL is all that can be checked. */
+    const char *url = "";
+    mr_curl.easy_getinfo(connection->easy, CURLINFO_EFFECTIVE_URL, &url);
+    if (connection->http->settings.refuses_link_local && mr_url_is_link_local(url)) {
+        connection->met_link_local = true;
+        return CURL_PREREQFUNC_ABORT;
+    }
+    connection->times_sent++;
+    connection->heard_at = mr_now();
     rewind_body(data, 0, SEEK_SET);
     return CURL_PREREQFUNC_OK;
+}
+
+/* Sees the address that is really used: after each redirect, and whatever a name resolves to. */
+static curl_socket_t open_guarded_socket(void *data, curlsocktype purpose, struct curl_sockaddr *to)
+{
+    if (!mr_address_is_link_local(&to->addr))
+        return socket(to->family, to->socktype | SOCK_CLOEXEC, to->protocol);
+    ((mr_connection *)data)->met_link_local = true;
+    return CURL_SOCKET_BAD;
 }
 
 static void configure_tls(mr_connection *connection)
@@ -106,8 +148,10 @@ static void configure(mr_connection *connection)
     SET(connection, UPLOAD_BUFFERSIZE, (long)UPLOAD_BUFFER);
     SET(connection, CONNECTTIMEOUT_MS, (long)MIN(settings->connect_timeout, INT_MAX));
     SET(connection, ACCEPT_ENCODING, settings->use_compression ? "gzip" : NULL);
-    SET(connection, PROXY, connection->http->proxy);
-    SET(connection, NOPROXY, connection->http->proxy ? "" : NULL);
+    SET(connection, FOLLOWLOCATION, settings->max_redirects ? 1L : 0L);
+    SET(connection, MAXREDIRS, (long)settings->max_redirects);
+    SET(connection, OPENSOCKETFUNCTION, settings->refuses_link_local ? open_guarded_socket : NULL);
+    SET(connection, OPENSOCKETDATA, connection);
     SET(connection, ERRORBUFFER, connection->error);
     SET(connection, WRITEFUNCTION, receive);
     SET(connection, WRITEDATA, connection);
@@ -220,6 +264,8 @@ static void aim(mr_connection *connection, const mr_outgoing *request)
     const mr_http_call *call = request->call;
     int64_t timeout = MIN(connection->http->settings.request_timeout, INT_MAX);
     SET(connection, URL, request->url);
+    SET(connection, PROXY, request->proxy);
+    SET(connection, NOPROXY, request->proxy ? "" : NULL);
     SET(connection, HTTPHEADER, request->headers);
     SET(connection, TIMEOUT_MS, (long)(call->timeout ? MIN(call->timeout, timeout) : timeout));
     SET(connection, CUSTOMREQUEST, call->method);
@@ -234,22 +280,34 @@ static void aim(mr_connection *connection, const mr_outgoing *request)
     }
     connection->body = request->body;
     connection->error[0] = '\0';
-    connection->is_reply_too_large = false;
+    connection->call = call;
+    connection->is_reply_too_large = connection->met_link_local = false;
+    connection->refusal.status = MR_OK;
     connection->times_sent = 0;
+}
+
+static bool has_gone_silent(const mr_connection *connection)
+{
+    int64_t limit = connection->http->settings.silence_timeout;
+    return limit && connection->times_sent &&
+           (mr_now() - connection->heard_at) / MR_MILLISECOND >= limit;
 }
 
 static CURLcode transfer(mr_connection *connection, const mr_cancel *cancel)
 {
     int running = 1;
     CURLMcode code = mr_curl.multi_add_handle(connection->multi, connection->easy);
-    while (code == CURLM_OK && running && !mr_cancel_is_set(cancel)) {
+    bool is_silent = false;
+    while (code == CURLM_OK && running && !is_silent && !mr_cancel_is_set(cancel)) {
         code = mr_curl.multi_perform(connection->multi, &running);
+        is_silent = has_gone_silent(connection);
         if (code == CURLM_OK && running)
             code = mr_curl.multi_poll(connection->multi, NULL, 0, CANCEL_CHECK_MS, NULL);
     }
     int others;
     const CURLMsg *done = mr_curl.multi_info_read(connection->multi, &others);
-    CURLcode unfinished = code == CURLM_OK ? CURLE_ABORTED_BY_CALLBACK : CURLE_FAILED_INIT;
+    CURLcode given_up = is_silent ? CURLE_OPERATION_TIMEDOUT : CURLE_ABORTED_BY_CALLBACK;
+    CURLcode unfinished = code == CURLM_OK ? given_up : CURLE_FAILED_INIT;
     CURLcode result = done ? done->data.result : unfinished;
     mr_curl.multi_remove_handle(connection->multi, connection->easy);
     return result;
@@ -266,6 +324,8 @@ static const char *lasting_cause(CURLcode result, const char *detail)
     case CURLE_SSL_CERTPROBLEM:
     case CURLE_BAD_FUNCTION_ARGUMENT:
         return "clientCertificate, clientKey or clientKeyPassword is wrong";
+    case CURLE_TOO_MANY_REDIRECTS:
+        return "it redirects too many times";
     case CURLE_UNSUPPORTED_PROTOCOL:
     case CURLE_URL_MALFORMAT:
         return "it is not an HTTP server's address";
@@ -280,6 +340,11 @@ static mr_status fail_transfer(mr_connection *connection, const mr_outgoing *req
                                CURLcode result, mr_error *err)
 {
     mr_http *http = connection->http;
+    if (connection->refusal.status != MR_OK)
+        return (*err = connection->refusal).status;
+    if (connection->met_link_local)
+        return mr_fail(err, MR_ERR_FATAL, "%s leads to a link-local or cloud metadata address",
+                       request->server);
     if (result == CURLE_ABORTED_BY_CALLBACK)
         return mr_stopped(err);
     if (connection->is_reply_too_large)
@@ -315,21 +380,29 @@ static mr_status fail_status(mr_connection *connection, const mr_outgoing *reque
     return MR_ERR_SERVICE;
 }
 
+static bool has_reply(const mr_connection *connection, CURLcode result)
+{
+    const mr_http_settings *settings = &connection->http->settings;
+    if (result == CURLE_OK || (connection->is_reply_too_large && settings->cuts_long_replies))
+        return true;
+    /* A refusal counts even if the server then hung up, as one does on a body that is too large. */
+    return connection->times_sent &&
+           reply_status(connection) >= (settings->max_redirects ? 400 : 300) &&
+           result != CURLE_ABORTED_BY_CALLBACK;
+}
+
 mr_status mr_connection_exchange(mr_connection *connection, const mr_outgoing *request,
                                  mr_http_reply *reply, mr_error *err)
 {
     aim(connection, request);
     CURLcode result = transfer(connection, request->call->cancel);
-    long status = 0;
-    mr_curl.easy_getinfo(connection->easy, CURLINFO_RESPONSE_CODE, &status);
-    /* A refusal counts even if the server then hung up, as one does on a body that is too large. */
-    bool is_refusal = connection->times_sent && status >= 300;
-    if (result != CURLE_OK && (!is_refusal || result == CURLE_ABORTED_BY_CALLBACK))
+    if (!has_reply(connection, result))
         return fail_transfer(connection, request, result, err);
     *reply = (mr_http_reply){
-        .status = (int)status,
+        .status = reply_status(connection),
         .body = mr_arena_copy(request->arena, mr_buf_str(&connection->received)),
         .was_resent = connection->times_sent > 1,
+        .is_cut = connection->is_reply_too_large,
     };
-    return status / 100 == 2 ? MR_OK : fail_status(connection, request, reply, err);
+    return reply->status / 100 == 2 ? MR_OK : fail_status(connection, request, reply, err);
 }

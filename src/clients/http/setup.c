@@ -186,9 +186,21 @@ static const char *fault_of(GUri *uri)
     return NULL;
 }
 
+static mr_http *set_up(mr_setup *setup, const char *service, const char *url, const char *user_info,
+                       const mr_http_settings *settings)
+{
+    mr_http *http = mr_http_new(service, mr_str_from(url), settings);
+    mr_setup_defer(setup, mr_http_free, http);
+    authenticate(http, setup, user_info);
+    find_certificates(http, setup);
+    return http;
+}
+
 mr_http *mr_setup_http(mr_setup *setup, const char *key, const char *service, mr_str url,
                        const mr_http_settings *settings)
 {
+    if (!url.ptr)
+        return set_up(setup, service, "", NULL, settings);
     const char *text = mr_arena_copy(mr_setup_arena(setup), mr_text_trim(url)).ptr;
     g_autoptr(GUri) uri = g_uri_parse(text, G_URI_FLAGS_ENCODED_PATH, NULL);
     const char *fault = fault_of(uri);
@@ -197,9 +209,5 @@ mr_http *mr_setup_http(mr_setup *setup, const char *key, const char *service, mr
         return NULL;
     }
     g_autofree char *bare = g_uri_to_string_partial(uri, G_URI_HIDE_USERINFO);
-    mr_http *http = mr_http_new(service, mr_str_from(bare), settings);
-    mr_setup_defer(setup, mr_http_free, http);
-    authenticate(http, setup, g_uri_get_userinfo(uri));
-    find_certificates(http, setup);
-    return http;
+    return set_up(setup, service, bare, g_uri_get_userinfo(uri), settings);
 }

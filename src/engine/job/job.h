@@ -19,7 +19,14 @@ typedef struct {
     mr_conditions conditions;
     size_t batch_size;
     size_t batch_concurrency;
+    size_t own_threads; /* See mr_setup_overlap. */
 } mr_stage_plan;
+
+/* Whether the stage runs apart from the workers, and so cuts the pipeline. */
+static inline bool mr_stage_is_cut(const mr_stage_plan *stage)
+{
+    return stage->def->submit || stage->own_threads;
+}
 
 typedef struct {
     mr_str name;

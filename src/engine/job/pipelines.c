@@ -58,6 +58,12 @@ void mr_setup_batching(mr_setup *setup, size_t max_documents, size_t concurrency
     scope->stage->batch_concurrency = MAX(concurrency, 1);
 }
 
+void mr_setup_overlap(mr_setup *setup, size_t threads)
+{
+    const mr_setup_scope *scope = setup->engine;
+    scope->stage->own_threads = MAX(threads, 1);
+}
+
 static bool has_stage_named(const mr_pipeline_plan *pipeline, mr_str name)
 {
     for (size_t i = 0; i < pipeline->stage_count; i++) {

@@ -4,13 +4,14 @@
  */
 #include "base/clock.h"
 #include "document/document.h"
-#include "engine/lane/chain.h"
+#include "engine/lane/crew.h"
 
 /* How long a part-filled batch waits for more, when it could be submitted. */
 #define LINGER (20 * MR_MILLISECOND)
 
 enum {
-    MOST_BATCH_BYTES = 4 << 20
+    MOST_BATCH_BYTES = 4 << 20,
+    MOST_HELD_BYTES = 8 << 20, /* Of completed batches that wait for a slower one. */
 };
 
 typedef struct batcher batcher;
@@ -32,7 +33,8 @@ struct mr_batch {
 struct batcher {
     mr_lane *lane;
     mr_messenger *messenger;
-    mr_instance instance;
+    const mr_stage_plan *plan;
+    mr_crew *crew;
     mr_stage_stats *stats;
     size_t position; /* In the pipeline. */
     mr_batch *filling;
@@ -41,6 +43,7 @@ struct batcher {
     pthread_cond_t changed;
     GQueue submitted; /* Not yet sent on. */
     size_t running;
+    size_t held_bytes;
     bool has_ended;
 };
 
@@ -70,7 +73,7 @@ void mr_batch_fail(mr_batch *batch, size_t index, const mr_error *cause)
     mr_item *item = item_at(batch, index);
     if (item->kind == MR_ITEM_FAILURE)
         return;
-    mr_str stage = b->instance.plan->name;
+    mr_str stage = b->plan->name;
     mr_failure failure = {.phase = "pipeline",
                           .stage = stage,
                           .resume_at = b->position ? stage : MR_STR_NONE,
@@ -87,7 +90,7 @@ void mr_batch_complete(mr_batch *batch, const mr_error *fatal)
     batcher *b = batch->owner;
     if (fatal) {
         mr_error err = *fatal;
-        mr_error_prefix(&err, "stage '%s'", b->instance.plan->name.ptr);
+        mr_error_prefix(&err, "stage '%s'", b->plan->name.ptr);
         mr_run_abort(b->lane->run, "Worker failed:", &err);
     }
     b->stats->documents += mr_batch_count(batch);
@@ -95,15 +98,14 @@ void mr_batch_complete(mr_batch *batch, const mr_error *fatal)
     pthread_mutex_lock(&b->lock);
     batch->is_complete = true;
     b->running--;
+    b->held_bytes += mr_packet_size(batch->packet);
     pthread_cond_broadcast(&b->changed);
     pthread_mutex_unlock(&b->lock);
 }
 
-/* Completed batches may queue behind a slow one, but only so many. */
 static bool has_free_slot(const batcher *b)
 {
-    size_t concurrency = b->instance.plan->batch_concurrency;
-    return b->running < concurrency && b->submitted.length < 2 * concurrency + 1;
+    return b->running < mr_crew_capacity(b->crew) && b->held_bytes < MOST_HELD_BYTES;
 }
 
 static bool can_submit_now(batcher *b)
@@ -128,14 +130,14 @@ static void submit(batcher *b)
 
     batch->started_at = mr_now();
     if (mr_batch_count(batch) && !mr_run_is_aborted(b->lane->run))
-        b->instance.plan->def->submit(b->instance.self, batch);
+        mr_crew_submit(b->crew, batch);
     else
         mr_batch_complete(batch, NULL);
 }
 
 static void add_member(batcher *b, mr_doc *doc)
 {
-    const mr_stage_plan *plan = b->instance.plan;
+    const mr_stage_plan *plan = b->plan;
     if (mr_doc_is_skipped(doc) || mr_doc_is_dropped(doc) || doc->first_stage > b->position)
         return;
     if (!mr_conditions_hold(&plan->conditions, doc)) {
@@ -156,7 +158,7 @@ static void add_item(batcher *b, const mr_item *item)
     mr_item *copy = mr_packet_add_copy(b->filling->packet, item);
     if (item->kind == MR_ITEM_DOCUMENT)
         add_member(b, copy->doc);
-    if (mr_batch_count(b->filling) >= b->instance.plan->batch_size ||
+    if (mr_batch_count(b->filling) >= mr_crew_batch_size(b->crew) ||
         mr_packet_size(b->filling->packet) >= MOST_BATCH_BYTES ||
         (item->kind == MR_ITEM_END && item->receipts->flush))
         submit(b);
@@ -178,6 +180,7 @@ static void *collect(void *argument)
             b->filling->started_at = mr_now();
     }
     submit(b);
+    mr_crew_dismiss(b->crew);
     pthread_mutex_lock(&b->lock);
     b->has_ended = true;
     pthread_cond_broadcast(&b->changed);
@@ -192,7 +195,8 @@ static mr_batch *take_completed(batcher *b)
     mr_batch *batch;
     while ((batch = g_queue_peek_head(&b->submitted)) ? !batch->is_complete : !b->has_ended)
         pthread_cond_wait(&b->changed, &b->lock);
-    g_queue_pop_head(&b->submitted);
+    if (g_queue_pop_head(&b->submitted))
+        b->held_bytes -= mr_packet_size(batch->packet);
     pthread_cond_broadcast(&b->changed);
     pthread_mutex_unlock(&b->lock);
     return batch;
@@ -204,8 +208,8 @@ static void observe(const batcher *b, const mr_batch *batch)
         if (item_at(batch, i)->kind == MR_ITEM_FAILURE)
             continue;
         mr_doc *before = mr_doc_copy(batch->packet->arena, member_at(batch, i)->input);
-        mr_run_observe(b->lane->run, (mr_step){MR_STEP_PROCESSED, b->instance.plan, before,
-                                               mr_batch_doc(batch, i)});
+        mr_run_observe(b->lane->run,
+                       (mr_step){MR_STEP_PROCESSED, b->plan, before, mr_batch_doc(batch, i)});
     }
 }
 
@@ -226,12 +230,13 @@ static void *forward(void *argument)
 static mr_status start(void *cut, mr_error *err)
 {
     batcher *b = cut;
-    return mr_instance_start(&b->instance, b->lane->run, 0, err);
+    return mr_crew_start(b->crew, err);
 }
 
 static void spawn(void *cut)
 {
     batcher *b = cut;
+    mr_crew_spawn(b->crew);
     mr_lane_spawn(b->lane, "batcher", collect, b);
     mr_lane_spawn(b->lane, "forwarder", forward, b);
 }
@@ -239,7 +244,7 @@ static void spawn(void *cut)
 static void free_batcher(void *cut)
 {
     batcher *b = cut;
-    mr_instance_clear(&b->instance, b->lane->run);
+    mr_crew_free(b->crew);
     g_free(b);
 }
 
@@ -249,11 +254,12 @@ void mr_batcher_attach(mr_segment *segment)
     batcher *b = g_new(batcher, 1);
     *b = (batcher){.lane = lane,
                    .messenger = segment->out,
+                   .plan = &lane->pipeline->stages[segment->end_stage],
                    .stats = &lane->stage_stats[segment->end_stage],
                    .position = segment->end_stage,
                    .lock = PTHREAD_MUTEX_INITIALIZER,
                    .changed = PTHREAD_COND_INITIALIZER};
-    mr_instance_init(&b->instance, &lane->pipeline->stages[segment->end_stage]);
+    b->crew = mr_crew_new(lane, b->plan);
     segment->cut = b;
     segment->start_cut = start;
     segment->spawn_cut = spawn;

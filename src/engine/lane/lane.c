@@ -18,7 +18,7 @@ static size_t count_segments(const mr_connector_plan *connector)
 {
     size_t count = 1 + connector->collapse;
     for (size_t i = 0; i < connector->pipeline->stage_count; i++)
-        count += connector->pipeline->stages[i].def->submit != NULL;
+        count += mr_stage_is_cut(&connector->pipeline->stages[i]);
     return count;
 }
 
@@ -54,7 +54,7 @@ static void lay_out(mr_lane *lane)
         mr_collapser_attach(add_segment(lane, 0, 0, false));
     size_t first = 0;
     for (size_t i = 0; i < pipeline->stage_count; i++) {
-        if (pipeline->stages[i].def->submit) {
+        if (mr_stage_is_cut(&pipeline->stages[i])) {
             mr_batcher_attach(add_segment(lane, first, i, false));
             first = i + 1;
         }
