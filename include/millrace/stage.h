@@ -45,6 +45,12 @@ MR_API const mr_stage_def *mr_setup_stage(mr_setup *setup, const char *key, void
  */
 MR_API void mr_setup_overlap(mr_setup *setup, size_t threads);
 
+/* From `prepare`: a figure for the run summary, shown as "<total> <label>". Any thread may add to
+   it, and gets the new total. */
+typedef struct mr_counter mr_counter;
+MR_API mr_counter *mr_setup_counter(mr_setup *setup, const char *label);
+MR_API uint64_t mr_counter_add(mr_counter *counter, uint64_t amount);
+
 /* Batch stages */
 
 /* From `prepare`: the most documents in a batch, and the most batches submitted at once. */

@@ -68,11 +68,28 @@ static void write_connector(const mr_run *run, size_t index, mr_buf *out)
     mr_buf_printf(out, " Time: %.2f secs.\n", mr_seconds(result->nanoseconds));
 }
 
+static void write_counters(const mr_stage_plan *stage, mr_buf *out)
+{
+    bool has_any = false;
+    for (const mr_counter *counter = stage->counters; counter; counter = counter->next)
+        has_any |= counter->total != 0;
+    if (!has_any)
+        return;
+    mr_buf_printf(out, "Stage %s:", stage->name.ptr);
+    for (const mr_counter *counter = stage->counters; counter; counter = counter->next)
+        mr_buf_printf(out, " %" PRIu64 " %s.", counter->total, counter->label);
+    mr_buf_put(out, '\n');
+}
+
 void mr_run_write_summary(const mr_run *run, mr_buf *out)
 {
     write_headline(run, out);
     for (size_t i = 0; i < run->job->connector_count && !mr_job_error_count(run->job); i++)
         write_connector(run, i, out);
+    for (size_t p = 0; p < run->job->pipeline_count; p++) {
+        for (size_t i = 0; i < run->job->pipelines[p].stage_count; i++)
+            write_counters(&run->job->pipelines[p].stages[i], out);
+    }
     if (run->dead_letters.was_used) {
         mr_causes_write(&run->causes, out);
         mr_buf_printf(out, "Failed documents are in %s\n", run->dead_letters.path);

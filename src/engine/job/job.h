@@ -6,9 +6,16 @@
 #include "engine/job/conditions.h"
 #include "engine/job/registry.h"
 #include "millrace/connector.h"
+#include "millrace/embed.h"
 #include "millrace/http.h"
 #include "millrace/indexer.h"
 #include "millrace/stage.h"
+
+struct mr_counter {
+    const char *label;
+    _Atomic uint64_t total;
+    mr_counter *next;
+};
 
 typedef struct {
     const mr_stage_def *def;
@@ -20,6 +27,9 @@ typedef struct {
     size_t batch_size;
     size_t batch_concurrency;
     size_t own_threads; /* See mr_setup_overlap. */
+    bool batch_counts_children; /* Attached children count towards `batch_size`. */
+    mr_counter *counters;
+    const mr_embed_stage *embedding; /* Its `self`, if it is an embedding stage. */
 } mr_stage_plan;
 
 /* Whether the stage runs apart from the workers, and so cuts the pipeline. */

@@ -28,6 +28,7 @@ struct mr_batch {
     GArray *members;
     int64_t started_at;
     bool is_complete;
+    size_t weight;
 };
 
 struct batcher {
@@ -146,6 +147,8 @@ static void add_member(batcher *b, mr_doc *doc)
     }
     member added = {b->filling->packet->count - 1, mr_doc_snapshot(doc)};
     g_array_append_val(b->filling->members, added);
+    b->filling->weight +=
+        MAX(plan->batch_counts_children ? mr_value_count(mr_doc_children(doc)) : 0, 1);
 }
 
 static void add_item(batcher *b, const mr_item *item)
@@ -158,7 +161,7 @@ static void add_item(batcher *b, const mr_item *item)
     mr_item *copy = mr_packet_add_copy(b->filling->packet, item);
     if (item->kind == MR_ITEM_DOCUMENT)
         add_member(b, copy->doc);
-    if (mr_batch_count(b->filling) >= mr_crew_batch_size(b->crew) ||
+    if (b->filling->weight >= mr_crew_batch_size(b->crew) ||
         mr_packet_size(b->filling->packet) >= MOST_BATCH_BYTES ||
         (item->kind == MR_ITEM_END && item->receipts->flush))
         submit(b);

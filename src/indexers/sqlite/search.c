@@ -37,25 +37,25 @@ static void write_expression(mr_buf *out, const char *typed)
 
 static void report_hit(sqlite3_stmt *row, const mr_query *query)
 {
-    g_autoptr(GString) snippet = g_string_new(mr_index_column(row, 3).ptr);
+    g_autoptr(GString) snippet = g_string_new(mr_sqlite_column(row, 3).ptr);
     g_string_replace(snippet, MR_WORD_BREAK, "", 0);
-    mr_hit hit = {.id = mr_index_column(row, 0),
-                  .index = mr_index_column(row, 1),
+    mr_hit hit = {.id = mr_sqlite_column(row, 0),
+                  .index = mr_sqlite_column(row, 1),
                   .score = sqlite3_column_double(row, 2),
                   .snippet = {snippet->str, snippet->len},
-                  .json = mr_index_column(row, 4)};
+                  .json = mr_sqlite_column(row, 4)};
     query->on_hit(query->data, &hit);
 }
 
 static mr_status find_hits(sqlite3 *db, mr_str expression, const mr_query *query, mr_error *err)
 {
     sqlite3_stmt *rows;
-    MR_TRY(mr_index_prepare(db, search_sql, &rows, err));
-    mr_index_bind(rows, 1, expression);
+    MR_TRY(mr_sqlite_prepare(db, search_sql, &rows, err));
+    mr_sqlite_bind(rows, 1, expression);
     sqlite3_bind_int64(rows, 2, query->limit);
     while (sqlite3_step(rows) == SQLITE_ROW)
         report_hit(rows, query);
-    return sqlite3_finalize(rows) == SQLITE_OK ? MR_OK : mr_index_error(db, err);
+    return sqlite3_finalize(rows) == SQLITE_OK ? MR_OK : mr_sqlite_error(db, err);
 }
 
 mr_status mr_index_search(const char *path, const mr_query *query, mr_error *err)

@@ -58,9 +58,9 @@ struct mr_index_writer {
 
 static mr_status prepare_statements(mr_index_writer *writer, mr_error *err)
 {
-    MR_TRY(mr_index_execute(writer->db, temporary_tables, err));
+    MR_TRY(mr_sqlite_execute(writer->db, temporary_tables, err));
     for (size_t i = 0; i < STATEMENT_COUNT; i++)
-        MR_TRY(mr_index_prepare(writer->db, sql[i], &writer->statements[i], err));
+        MR_TRY(mr_sqlite_prepare(writer->db, sql[i], &writer->statements[i], err));
     return MR_OK;
 }
 
@@ -93,26 +93,20 @@ void mr_index_writer_close(mr_index_writer *writer)
     g_free(writer);
 }
 
-/* Resets a query whose rows have been read, and reports any error that ended them. */
-static mr_status finish_query(mr_index_writer *writer, sqlite3_stmt *query, mr_error *err)
-{
-    return sqlite3_reset(query) == SQLITE_OK ? MR_OK : mr_index_error(writer->db, err);
-}
-
 static mr_status run_on_rowid(mr_index_writer *writer, statement which, int64_t rowid,
                               mr_error *err)
 {
     sqlite3_bind_int64(writer->statements[which], 1, rowid);
-    return mr_index_run(writer->statements[which], err);
+    return mr_sqlite_run(writer->statements[which], err);
 }
 
 mr_status mr_index_begin(mr_index_writer *writer, mr_error *err)
 {
-    MR_TRY(mr_index_execute(writer->db, "BEGIN IMMEDIATE", err));
+    MR_TRY(mr_sqlite_execute(writer->db, "BEGIN IMMEDIATE", err));
     sqlite3_stmt *query = writer->statements[LAST_ROWID];
     if (sqlite3_step(query) == SQLITE_ROW)
         writer->last_rowid = MAX(writer->last_rowid, sqlite3_column_int64(query, 0));
-    return finish_query(writer, query, err);
+    return mr_sqlite_finish(query, err);
 }
 
 static int compare_rowids(const void *a, const void *b)
@@ -127,7 +121,7 @@ mr_status mr_index_commit(mr_index_writer *writer, mr_error *err)
     for (guint i = 0; i < writer->stale->len; i++)
         MR_TRY(run_on_rowid(writer, DELETE_TEXT, g_array_index(writer->stale, int64_t, i), err));
     g_array_set_size(writer->stale, 0);
-    return mr_index_execute(writer->db, "COMMIT", err);
+    return mr_sqlite_execute(writer->db, "COMMIT", err);
 }
 
 static mr_str lookup_field(const mr_index_writer *writer, guint index)
@@ -150,10 +144,10 @@ static mr_status add_lookups(mr_index_writer *writer, mr_str field, int64_t rowi
     for (size_t i = 0; i < mr_value_count(values); i++) {
         if (!mr_value_is_scalar(mr_value_at(values, i)))
             continue;
-        mr_index_bind(insert, 1, field);
-        mr_index_bind(insert, 2, mr_value_text(mr_value_at(values, i), writer->scratch));
+        mr_sqlite_bind(insert, 1, field);
+        mr_sqlite_bind(insert, 2, mr_value_text(mr_value_at(values, i), writer->scratch));
         sqlite3_bind_int64(insert, 3, rowid);
-        MR_TRY(mr_index_run(insert, err));
+        MR_TRY(mr_sqlite_run(insert, err));
     }
     return MR_OK;
 }
@@ -167,9 +161,9 @@ static mr_status ensure_lookup(mr_index_writer *writer, mr_str field, mr_error *
     g_ptr_array_add(writer->lookup_fields, g_bytes_new(field.ptr, field.len));
     sqlite3_stmt *scan = writer->statements[SCAN];
     while (sqlite3_step(scan) == SQLITE_ROW)
-        MR_TRY(add_lookups(writer, field, sqlite3_column_int64(scan, 0), mr_index_column(scan, 1),
+        MR_TRY(add_lookups(writer, field, sqlite3_column_int64(scan, 0), mr_sqlite_column(scan, 1),
                            err));
-    return finish_query(writer, scan, err);
+    return mr_sqlite_finish(scan, err);
 }
 
 /* Deletes the documents that were added to `stale` from this position on. */
@@ -186,26 +180,26 @@ static mr_status delete_unless_same(mr_index_writer *writer, mr_str index, mr_st
 {
     sqlite3_stmt *find = writer->statements[FIND];
     guint from = writer->stale->len;
-    mr_index_bind(find, 1, id);
-    mr_index_bind(find, 2, index);
-    mr_index_bind(find, 3, json);
+    mr_sqlite_bind(find, 1, id);
+    mr_sqlite_bind(find, 2, index);
+    mr_sqlite_bind(find, 3, json);
     bool exists = sqlite3_step(find) == SQLITE_ROW;
     *is_same = exists && sqlite3_column_int(find, 1);
     if (exists && !*is_same)
         g_array_append_vals(writer->stale, &(int64_t){sqlite3_column_int64(find, 0)}, 1);
-    MR_TRY(finish_query(writer, find, err));
+    MR_TRY(mr_sqlite_finish(find, err));
     return delete_stale(writer, from, err);
 }
 
 static mr_status insert_entry(mr_index_writer *writer, const mr_index_entry *entry, mr_error *err)
 {
     int64_t rowid = ++writer->last_rowid;
-    mr_index_bind(writer->statements[INSERT], 2, entry->index);
-    mr_index_bind(writer->statements[INSERT], 3, entry->id);
-    mr_index_bind(writer->statements[INSERT], 4, entry->json);
+    mr_sqlite_bind(writer->statements[INSERT], 2, entry->index);
+    mr_sqlite_bind(writer->statements[INSERT], 3, entry->id);
+    mr_sqlite_bind(writer->statements[INSERT], 4, entry->json);
     MR_TRY(run_on_rowid(writer, INSERT, rowid, err));
-    mr_index_bind(writer->statements[INSERT_TEXT], 2, entry->content);
-    mr_index_bind(writer->statements[INSERT_TEXT], 3, entry->labels);
+    mr_sqlite_bind(writer->statements[INSERT_TEXT], 2, entry->content);
+    mr_sqlite_bind(writer->statements[INSERT_TEXT], 3, entry->labels);
     MR_TRY(run_on_rowid(writer, INSERT_TEXT, rowid, err));
     for (guint i = 0; i < writer->lookup_fields->len; i++)
         MR_TRY(add_lookups(writer, lookup_field(writer, i), rowid, entry->json, err));
@@ -236,11 +230,11 @@ mr_status mr_index_delete_matching(mr_index_writer *writer, mr_str index, mr_str
     MR_TRY(ensure_lookup(writer, field, err));
     sqlite3_stmt *match = writer->statements[MATCH];
     guint from = writer->stale->len;
-    mr_index_bind(match, 1, field);
-    mr_index_bind(match, 2, value);
-    mr_index_bind(match, 3, index);
+    mr_sqlite_bind(match, 1, field);
+    mr_sqlite_bind(match, 2, value);
+    mr_sqlite_bind(match, 3, index);
     while (sqlite3_step(match) == SQLITE_ROW)
         g_array_append_vals(writer->stale, &(int64_t){sqlite3_column_int64(match, 0)}, 1);
-    MR_TRY(finish_query(writer, match, err));
+    MR_TRY(mr_sqlite_finish(match, err));
     return delete_stale(writer, from, err);
 }
