@@ -82,6 +82,17 @@ def big_json_docs(s: Source, n: int) -> Iterator[str]:
         yield dumps(doc) + "\n"
 
 
+def articles(s: Source, n: int) -> Iterator[str]:
+    for i in range(n):
+        doc = {
+            "id": f"article-{i:06d}",
+            "title": s.words(4, 10).title(),
+            "published": s.date(),
+            "body": s.prose(s.num(3500, 11500)),
+        }
+        yield dumps(doc) + "\n"
+
+
 def csv_cell(text: str) -> str:
     # No cell has a backslash: Lucille's CSV reader takes it as an escape by default.
     needs_quotes = '"' in text or "," in text or "\n" in text

@@ -59,6 +59,8 @@ def run(job: Job, command: Sequence[str], settings: dict[str, str] | None = None
     else:
         cost, output = measure(command, job.folder, env)
     counts = re.findall(r": complete\. (\d+) docs succeeded", output)
+    if job.workload.emits:  # how many children there are depends on the program
+        counts = re.findall(r"[1-9]\d* docs succeeded\. 0 docs failed\. (\d+) docs dropped", output)
     if counts != [str(job.docs)]:
         reported = " and ".join(counts) or "none"
         raise failure(command, f"{job.docs} docs should succeed, {reported} reported", output)

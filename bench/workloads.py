@@ -68,6 +68,10 @@ ENRICH = {
         '    conditions: [{ fields: ["status"], values: ["discontinued"] }]'
     ),
 }
+CHUNK = {
+    "ChunkText": 'source: "body", chunkingMethod: "sentence", chunksToMerge: 5, chunksToOverlap: 1',
+    "EmitNestedChildren": 'dropParent: true, fieldsToCopy { title: "title" }',
+}
 SOUP = """stringField: "html", destinationFields {
     title { type: "text", selector: "title" }
     description { type: "attribute", selector: "meta[name=description]", attribute: "content" }
@@ -95,6 +99,7 @@ class Workload:
     csv_output: str | None = None  # under out/; must equal the peer's
     server: Server | None = None
     scales: bool = True
+    emits: bool = False  # each document is dropped, and its children are indexed
     target: int | None = None  # the peer's wall time over millrace's
 
     def docs_at(self, scale: float) -> int:
@@ -131,6 +136,15 @@ ALL = [
         stages=tuple(ENRICH.items()),
         indexer=CSV_OUT,
         csv_output="csv-enrich.csv",
+        target=15,
+    ),
+    Workload(
+        "rag-chunk",
+        20000,
+        "articles.jsonl",
+        one_file(makers.articles),
+        stages=tuple(CHUNK.items()),
+        emits=True,
         target=15,
     ),
     Workload("xml", 300000, "records.xml", one_file(makers.xml_records), reader=XML, target=15),

@@ -12,6 +12,7 @@
     X(apply_jsoup)                                                                                 \
     X(apply_regex)                                                                                 \
     X(base64_decode)                                                                               \
+    X(chunk_text)                                                                                  \
     X(collapse_children_documents)                                                                 \
     X(compute_field_size)                                                                          \
     X(concatenate)                                                                                 \
