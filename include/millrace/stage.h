@@ -44,6 +44,14 @@ MR_API const mr_stage_def *mr_setup_stage(mr_setup *setup, const char *key, void
  * `process` cannot emit children; its `submit` may block until the batch is done.
  */
 MR_API void mr_setup_overlap(mr_setup *setup, size_t threads);
+/* The `concurrency` row, for an int64_t to pass to it. */
+#define MR_CONCURRENCY_OPTION(default_text, member_offset)                                         \
+    {                                                                                              \
+        .name = "concurrency", .type = MR_OPT_INT, .default_value = (default_text), .min = "1",    \
+        .max = "256", .tuning = true,                                                              \
+        .help = "The most requests in flight at once, whatever the number of workers.",            \
+        .offset = (member_offset)                                                                  \
+    }
 
 /* From `prepare`: a figure for the run summary, shown as "<total> <label>". Any thread may add to
    it, and gets the new total. */

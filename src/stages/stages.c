@@ -24,12 +24,14 @@
     X(dictionary_lookup)                                                                           \
     X(drop_document)                                                                               \
     X(drop_values)                                                                                 \
+    X(elasticsearch_lookup)                                                                        \
     X(emit_docs_to_delete_by_prefix)                                                               \
     X(emit_nested_children)                                                                        \
     X(extract_entities)                                                                            \
     X(extract_entities_fst)                                                                        \
     X(extract_first_character)                                                                     \
     X(fetch_file_content)                                                                          \
+    X(fetch_uri)                                                                                   \
     X(hash_field_value_to_bucket)                                                                  \
     X(length)                                                                                      \
     X(match_query)                                                                                 \
@@ -40,6 +42,7 @@
     X(parse_floats)                                                                                \
     X(parse_json)                                                                                  \
     X(print)                                                                                       \
+    X(query_opensearch)                                                                            \
     X(random_vector)                                                                               \
     X(remove_diacritics)                                                                           \
     X(remove_duplicate_values)                                                                     \

@@ -26,7 +26,9 @@ static const char *const metadata_names[] = {"metadata", "metadata.google.intern
 static char *host_of(const char *url)
 {
     char *host = NULL;
-    g_uri_split(url, G_URI_FLAGS_PARSE_RELAXED, NULL, NULL, &host, NULL, NULL, NULL, NULL, NULL);
+    /* Without NON_DNS, GLib refuses an address spelt with escapes, which libcurl accepts. */
+    g_uri_split(url, G_URI_FLAGS_PARSE_RELAXED | G_URI_FLAGS_NON_DNS, NULL, NULL, &host, NULL, NULL,
+                NULL, NULL, NULL);
     return host;
 }
 

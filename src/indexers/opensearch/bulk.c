@@ -1,5 +1,5 @@
 /* Writes and deletions by id: the lines of a _bulk request, and the outcome of each. */
-#include "indexers/opensearch/cluster.h"
+#include "indexers/opensearch/destination.h"
 #include "millrace/json.h"
 #include "millrace/text.h"
 
@@ -36,12 +36,13 @@ static void write_action(const mr_cluster *cluster, mr_str opening, const mr_ope
     mr_buf_append(out, MR_STR("}}\n"));
 }
 
-void mr_bulk_encode(const mr_cluster *cluster, mr_operation *operation, const mr_doc *doc,
+void mr_bulk_encode(const mr_destination *to, mr_operation *operation, const mr_doc *doc,
                     mr_buf *out)
 {
+    const mr_cluster *cluster = &to->cluster;
     if (mr_operation_type(operation) == MR_OP_DELETE) {
         write_action(cluster, MR_STR("{\"delete\":{\"_index\":"), operation, out);
-    } else if (cluster->updates) {
+    } else if (to->updates) {
         write_action(cluster, MR_STR("{\"update\":{\"_index\":"), operation, out);
         mr_buf_append(out, MR_STR("{\"doc\":"));
         mr_operation_write_json(operation, doc, out);
@@ -121,9 +122,10 @@ static mr_status stop_run(const mr_cluster *cluster, const mr_operation *operati
                            mr_text_excerpt(index.ptr ? index : cluster->index).text);
 }
 
-static mr_status settle_items(mr_cluster *cluster, mr_request *request, const mr_value *items,
+static mr_status settle_items(mr_destination *to, mr_request *request, const mr_value *items,
                               bool is_repeat, mr_error *err)
 {
+    mr_cluster *cluster = &to->cluster;
     mr_arena *arena = mr_request_arena(request);
     for (size_t i = 0; i < mr_request_count(request); i++) {
         const mr_operation *operation = mr_request_operation(request, i);
@@ -132,7 +134,7 @@ static mr_status settle_items(mr_cluster *cluster, mr_request *request, const mr
             continue;
         mr_str what = mr_arena_printf(arena, "bulk item error (status %d)", item.status);
         /* An update that met somebody else's write can simply be applied again. */
-        int http_status = cluster->updates && item.status == 409 ? 429 : item.status;
+        int http_status = to->updates && item.status == 409 ? 429 : item.status;
         mr_cluster_refusal(cluster, what.ptr, http_status, item.error, arena, err);
         if (stops_run(operation, item.error, err->http_status, arena))
             return stop_run(cluster, operation, err);
@@ -152,11 +154,12 @@ static bool fits(const mr_value *errors, const mr_value *items, size_t count)
     return true;
 }
 
-mr_status mr_bulk_send(mr_cluster *cluster, mr_request *request, mr_error *err)
+mr_status mr_bulk_send(mr_destination *to, mr_request *request, mr_error *err)
 {
+    mr_cluster *cluster = &to->cluster;
     mr_arena *arena = mr_request_arena(request);
     const mr_operation *first = mr_request_operation(request, 0);
-    MR_TRY(mr_cluster_ensure_index(cluster, mr_operation_index(first), arena, err));
+    MR_TRY(mr_ensure_index(to, mr_operation_index(first), arena, err));
 
     mr_cluster_reply reply;
     mr_http_call call = {"POST", BULK_PATH, .content_type = "application/x-ndjson",
@@ -173,5 +176,5 @@ mr_status mr_bulk_send(mr_cluster *cluster, mr_request *request, mr_error *err)
     if (!mr_value_as_bool(errors))
         return MR_OK;
     bool is_repeat = mr_request_is_repeat(request) || reply.http.was_resent;
-    return settle_items(cluster, request, items, is_repeat, err);
+    return settle_items(to, request, items, is_repeat, err);
 }

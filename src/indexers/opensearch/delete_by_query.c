@@ -1,5 +1,5 @@
 /* Deletions by field: a refresh, a look at the mapping, and one _delete_by_query. */
-#include "indexers/opensearch/cluster.h"
+#include "indexers/opensearch/destination.h"
 #include "indexers/opensearch/mapping.h"
 #include "millrace/json.h"
 #include "millrace/text.h"

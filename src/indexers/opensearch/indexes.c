@@ -1,37 +1,13 @@
-/* Naming, creating and refreshing indexes. */
-#include "indexers/opensearch/cluster.h"
+/* Creating and refreshing indexes. */
+#include "indexers/opensearch/destination.h"
 #include "millrace/json.h"
 
-enum {
-    LONGEST_INDEX_NAME = 255
-};
-
-/* In a path, these would make a name a pattern, a list, another cluster or another API. */
-const char *mr_index_name_fault(mr_str name)
-{
-    if (!name.len || name.len > LONGEST_INDEX_NAME)
-        return "it must be 1 to 255 bytes long";
-    if (strchr("_-+", name.ptr[0]) || mr_str_equal(name, MR_STR(".")) ||
-        mr_str_equal(name, MR_STR("..")))
-        return "it must not start with _, - or +, or be . or ..";
-    for (size_t i = 0; i < name.len; i++)
-        if ((unsigned char)name.ptr[i] <= ' ' || strchr("\\/*?\"<>|,#:", name.ptr[i]))
-            return "it must not hold white space or any of \\ / * ? \" < > | , # :";
-    return NULL;
-}
-
-const char *mr_cluster_index_path(const mr_cluster *cluster, mr_str index, const char *rest,
-                                  mr_arena *arena)
-{
-    const char *segment = mr_url_escape(arena, index.ptr ? index : cluster->index);
-    return mr_arena_printf(arena, "/%s%s", segment, rest).ptr;
-}
-
-static mr_status create(mr_cluster *cluster, mr_str index, const char *path, mr_arena *arena,
+static mr_status create(mr_destination *to, mr_str index, const char *path, mr_arena *arena,
                         mr_error *err)
 {
+    mr_cluster *cluster = &to->cluster;
     mr_buf body = {0};
-    mr_json_write_value(&body, cluster->definition);
+    mr_json_write_value(&body, to->definition);
     mr_cluster_reply reply;
     mr_http_call call = {"PUT", path, .body = mr_buf_str(&body)};
     mr_status status = mr_cluster_call(cluster, call, arena, &reply, err);
@@ -52,33 +28,34 @@ static mr_status create(mr_cluster *cluster, mr_str index, const char *path, mr_
                            MR_STR_ARG(name));
 }
 
-static mr_status create_if_absent(mr_cluster *cluster, mr_str index, const char *path,
+static mr_status create_if_absent(mr_destination *to, mr_str index, const char *path,
                                   mr_arena *arena, mr_error *err)
 {
     mr_cluster_reply reply;
-    mr_status status = mr_cluster_call(cluster, (mr_http_call){"HEAD", path}, arena, &reply, err);
+    mr_status status =
+        mr_cluster_call(&to->cluster, (mr_http_call){"HEAD", path}, arena, &reply, err);
     if (reply.http.status == 200)
         return MR_OK;
     /* A user may be allowed to create an index but not to look for it. */
     if (status == MR_ERR_SERVICE && !mr_http_status_is_transient(err->http_status))
-        return create(cluster, index, path, arena, err);
+        return create(to, index, path, arena, err);
     return status;
 }
 
-mr_status mr_cluster_ensure_index(mr_cluster *cluster, mr_str index, mr_arena *arena, mr_error *err)
+mr_status mr_ensure_index(mr_destination *to, mr_str index, mr_arena *arena, mr_error *err)
 {
-    if (!cluster->definition)
+    if (!to->definition)
         return MR_OK;
-    const char *path = mr_cluster_index_path(cluster, index, "", arena);
+    const char *path = mr_cluster_index_path(&to->cluster, index, "", arena);
     mr_status status = MR_OK;
     /* Others wait: a write that overtook the creation would make an index with no mapping. */
-    pthread_mutex_lock(&cluster->creation_lock);
-    if (!g_hash_table_contains(cluster->present_indexes, path)) {
-        status = create_if_absent(cluster, index, path, arena, err);
+    pthread_mutex_lock(&to->creation_lock);
+    if (!g_hash_table_contains(to->present_indexes, path)) {
+        status = create_if_absent(to, index, path, arena, err);
         if (status == MR_OK)
-            g_hash_table_add(cluster->present_indexes, g_strdup(path));
+            g_hash_table_add(to->present_indexes, g_strdup(path));
     }
-    pthread_mutex_unlock(&cluster->creation_lock);
+    pthread_mutex_unlock(&to->creation_lock);
     return status;
 }
 

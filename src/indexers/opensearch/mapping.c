@@ -1,7 +1,9 @@
 /* Reading mappings, for deletions by field. */
 #include "indexers/opensearch/mapping.h"
 
-#include "indexers/opensearch/cluster.h"
+#include <glib.h>
+
+#include "clients/cluster/cluster.h"
 
 /* Other types round a value, or read it as a pattern or a range. */
 static const char *const exact_types[] = {

@@ -1,7 +1,6 @@
 /* OpenSearch and Elasticsearch: one indexer under two names. */
 #include "indexers/indexers.h"
-#include "indexers/opensearch/cluster.h"
-#include "millrace/aws.h"
+#include "indexers/opensearch/destination.h"
 #include "millrace/text.h"
 
 enum {
@@ -20,15 +19,10 @@ typedef struct {
 } join_settings;
 
 typedef struct {
-    mr_cluster cluster;
-    mr_str url;
-    mr_str path_prefix;
+    mr_destination to;
     mr_str children_field;
     join_settings join;
     int64_t max_request_size;
-    mr_str api_key;
-    mr_aws_settings aws;
-    mr_http_settings http;
     mr_str unused;
 } search_indexer;
 
@@ -59,25 +53,14 @@ static const mr_option join_options[] = {
 };
 
 static const mr_option options[] = {
-    {.name = "url",
-     .type = MR_OPT_STRING,
-     .required = true,
-     .help = "The server, with user:password@ before the host for basic authentication.",
-     .offset = offsetof(search_indexer, url)},
-    {.name = "index",
-     .type = MR_OPT_STRING,
-     .required = true,
-     .help = "The index or alias to write to.",
-     .offset = offsetof(search_indexer, cluster.index)},
-    {.name = "pathPrefix",
-     .type = MR_OPT_STRING,
-     .help = "The path under which a reverse proxy serves the cluster. One in url is ignored.",
-     .offset = offsetof(search_indexer, path_prefix)},
+    {.type = MR_OPT_GROUP,
+     .options = mr_cluster_options,
+     .offset = offsetof(search_indexer, to.cluster)},
     {.name = "update",
      .type = MR_OPT_BOOL,
      .default_value = "false",
      .help = "Merge each document into the stored one, which must exist.",
-     .offset = offsetof(search_indexer, cluster.updates)},
+     .offset = offsetof(search_indexer, to.updates)},
     {.name = "childDocumentsField",
      .type = MR_OPT_FIELD,
      .help = "The field for attached children, in place of indexer.childDocumentsField.",
@@ -94,19 +77,6 @@ static const mr_option options[] = {
      .tuning = true,
      .help = "The server's http.max_content_length. A larger document fails without being sent.",
      .offset = offsetof(search_indexer, max_request_size)},
-    {.name = "apiKey",
-     .type = MR_OPT_STRING,
-     .secret = true,
-     .non_empty = true,
-     .help = "An API key, encoded or as id:key.",
-     .offset = offsetof(search_indexer, api_key)},
-    {.name = "aws",
-     .type = MR_OPT_OBJECT,
-     .options = mr_aws_options,
-     .tuning = true,
-     .help = "Sign requests for Amazon OpenSearch Service or Serverless. It may be empty.",
-     .offset = offsetof(search_indexer, aws)},
-    {.type = MR_OPT_GROUP, .options = mr_http_options, .offset = offsetof(search_indexer, http)},
     {.name = "parentName",
      .type = MR_OPT_STRING,
      .help = "Accepted, as in Lucille, and not used: see join.",
@@ -117,64 +87,6 @@ static const mr_option options[] = {
      .offset = offsetof(search_indexer, unused)},
     {0},
 };
-
-/* Lucille drops a URL's path, so its configs may hold any. */
-static const char *base_url(const search_indexer *indexer, mr_setup *setup)
-{
-    const char *url = mr_http_url(indexer->cluster.http);
-    const char *path = strchrnul(strstr(url, "://") + strlen("://"), '/');
-    if (*path)
-        mr_setup_warn(setup, "url",
-                      "the path is ignored, as in Lucille; behind a reverse proxy, set pathPrefix");
-    mr_arena *arena = mr_setup_arena(setup);
-    mr_str base = mr_arena_copy(arena, mr_str_between(url, path));
-    g_auto(GStrv) segments = g_strsplit(mr_arena_copy(arena, indexer->path_prefix).ptr, "/", 0);
-    for (char **segment = segments; *segment; segment++)
-        if (**segment)
-            base = mr_arena_printf(arena, "%s/%s", base.ptr,
-                                   mr_url_escape(arena, mr_str_from(*segment)));
-    return base.ptr;
-}
-
-static void add_api_key(mr_http *http, mr_setup *setup, mr_str key)
-{
-    const char *colon = memchr(key.ptr, ':', key.len);
-    g_autofree char *encoded = colon ? g_base64_encode((const guchar *)key.ptr, key.len) : NULL;
-    if (colon) {
-        mr_http_hide(http, mr_str_between(colon + 1, key.ptr + key.len));
-        key = mr_str_from(encoded);
-    }
-    mr_http_add_header(http, setup, "Authorization",
-                       mr_arena_concat(mr_setup_arena(setup), MR_STR("ApiKey "), key), true);
-}
-
-/* Amazon's hosts are <name>.<region>.es.<domain> and <name>.<region>.aoss.<domain>. */
-static void sign_for_aws(search_indexer *indexer, mr_setup *setup)
-{
-    mr_aws_settings *aws = &indexer->aws;
-    g_auto(GStrv) parts = g_regex_split_simple("\\.([a-z]{2}(?:-[a-z]+)+-[0-9]+)\\.(es|aoss)\\.",
-                                               mr_http_url(indexer->cluster.http), 0, 0);
-    bool is_amazon = g_strv_length(parts) > 2;
-    if (!aws->region.ptr && is_amazon)
-        aws->region = mr_arena_copy(mr_setup_arena(setup), mr_str_from(parts[1]));
-    if (!aws->service.ptr)
-        aws->service = is_amazon && g_str_equal(parts[2], "aoss") ? MR_STR("aoss") : MR_STR("es");
-    indexer->cluster.is_serverless = mr_str_equal(aws->service, MR_STR("aoss"));
-    mr_http_sign_for_aws(indexer->cluster.http, setup, "aws", aws);
-}
-
-static void prepare_client(search_indexer *indexer, mr_setup *setup)
-{
-    mr_cluster *cluster = &indexer->cluster;
-    cluster->http = mr_setup_http(setup, "url", cluster->product, indexer->url, &indexer->http);
-    if (!cluster->http)
-        return;
-    cluster->base = base_url(indexer, setup);
-    if (indexer->api_key.ptr)
-        add_api_key(cluster->http, setup, mr_text_trim(indexer->api_key));
-    if (mr_setup_has(setup, "aws"))
-        sign_for_aws(indexer, setup);
-}
 
 static void check_index(mr_str index, mr_setup *setup)
 {
@@ -197,14 +109,13 @@ static void check_join(const join_settings *join, mr_setup *setup)
 
 static void prepare(search_indexer *indexer, const char *product, mr_setup *setup)
 {
-    mr_cluster *cluster = &indexer->cluster;
-    cluster->product = product;
-    cluster->definition = mr_setup_index_definition(setup);
-    prepare_client(indexer, setup);
+    mr_cluster *cluster = &indexer->to.cluster;
+    indexer->to.definition = mr_setup_index_definition(setup);
+    mr_cluster_prepare(cluster, product, setup, NULL);
     check_index(cluster->index, setup);
     if (indexer->join.field.ptr)
         check_join(&indexer->join, setup);
-    if (cluster->updates && mr_setup_sends_versions(setup))
+    if (indexer->to.updates && mr_setup_sends_versions(setup))
         mr_setup_error(setup, "update", "%s takes no external version with an update", product);
     if (mr_setup_has(setup, "type"))
         mr_setup_warn(setup, "type", "'type' is ignored: indexes no longer have mapping types");
@@ -229,16 +140,16 @@ static void prepare_elasticsearch(void *self, mr_setup *setup)
 
 /* A call outside `send`, for mr_retry. */
 typedef struct {
-    mr_cluster *cluster;
+    mr_destination *to;
     mr_str index;
     mr_arena *arena;
 } errand;
 
-static mr_status run_errand(mr_status (*attempt)(void *, mr_error *), mr_cluster *cluster,
+static mr_status run_errand(mr_status (*attempt)(void *, mr_error *), mr_destination *to,
                             mr_str index, int64_t patience, mr_error *err)
 {
-    errand work = {cluster, index, mr_arena_new()};
-    mr_status status = mr_retry(attempt, &work, patience, cluster->cancel, err);
+    errand work = {to, index, mr_arena_new()};
+    mr_status status = mr_retry(attempt, &work, patience, to->cluster.cancel, err);
     mr_arena_free(work.arena);
     return status;
 }
@@ -246,7 +157,7 @@ static mr_status run_errand(mr_status (*attempt)(void *, mr_error *), mr_cluster
 static mr_status try_check(void *data, mr_error *err)
 {
     errand *work = data;
-    mr_cluster *cluster = work->cluster;
+    mr_cluster *cluster = &work->to->cluster;
     mr_cluster_reply reply;
     mr_http_call call = {"GET", "/", .timeout = CHECK_TIMEOUT_MS};
     mr_status status = mr_cluster_call(cluster, call, work->arena, &reply, err);
@@ -265,30 +176,30 @@ static mr_status try_check(void *data, mr_error *err)
 static mr_status try_create(void *data, mr_error *err)
 {
     errand *work = data;
-    return mr_cluster_ensure_index(work->cluster, work->index, work->arena, err);
+    return mr_ensure_index(work->to, work->index, work->arena, err);
 }
 
 static mr_status try_refresh(void *data, mr_error *err)
 {
     errand *work = data;
     bool exists;
-    return mr_cluster_refresh(work->cluster, work->index, work->arena, &exists, err);
+    return mr_cluster_refresh(&work->to->cluster, work->index, work->arena, &exists, err);
 }
 
 static mr_status close_cluster(void *self, mr_error *err)
 {
-    g_hash_table_unref(((search_indexer *)self)->cluster.present_indexes);
+    g_hash_table_unref(((search_indexer *)self)->to.present_indexes);
     return MR_OK;
 }
 
 static mr_status open_cluster(void *self, mr_run *run, mr_error *err)
 {
-    mr_cluster *cluster = &((search_indexer *)self)->cluster;
-    cluster->cancel = mr_run_cancel(run);
-    MR_TRY(run_errand(try_check, cluster, MR_STR_NONE, CHECK_PATIENCE_MS, err));
-    pthread_mutex_init(&cluster->creation_lock, NULL);
-    cluster->present_indexes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    mr_status status = run_errand(try_create, cluster, MR_STR_NONE, PATIENCE_MS, err);
+    mr_destination *to = &((search_indexer *)self)->to;
+    to->cluster.cancel = mr_run_cancel(run);
+    MR_TRY(run_errand(try_check, to, MR_STR_NONE, CHECK_PATIENCE_MS, err));
+    pthread_mutex_init(&to->creation_lock, NULL);
+    to->present_indexes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    mr_status status = run_errand(try_create, to, MR_STR_NONE, PATIENCE_MS, err);
     if (status != MR_OK)
         close_cluster(self, err);
     return status;
@@ -296,10 +207,9 @@ static mr_status open_cluster(void *self, mr_run *run, mr_error *err)
 
 static mr_status refresh(void *self, mr_str index, mr_error *err)
 {
-    mr_cluster *cluster = &((search_indexer *)self)->cluster;
+    mr_destination *to = &((search_indexer *)self)->to;
     /* Serverless refreshes by itself, and has no such call. */
-    return cluster->is_serverless ? MR_OK
-                                  : run_errand(try_refresh, cluster, index, PATIENCE_MS, err);
+    return to->cluster.is_serverless ? MR_OK : run_errand(try_refresh, to, index, PATIENCE_MS, err);
 }
 
 static mr_status add_join(const void *self, mr_doc *doc, mr_error *err)
@@ -330,16 +240,16 @@ static mr_status encode(const void *self, mr_operation *operation, mr_doc *doc, 
         return mr_fail(err, MR_ERR_DOCUMENT, "'%s' is not an index name: %s",
                        mr_text_excerpt(index).text, fault);
     if (mr_operation_type(operation) != MR_OP_DELETE_BY_FIELD)
-        mr_bulk_encode(&((const search_indexer *)self)->cluster, operation, doc, out);
+        mr_bulk_encode(&((const search_indexer *)self)->to, operation, doc, out);
     return MR_OK;
 }
 
 static mr_status send_request(void *self, mr_request *request, mr_error *err)
 {
-    mr_cluster *cluster = &((search_indexer *)self)->cluster;
+    mr_destination *to = &((search_indexer *)self)->to;
     return mr_operation_type(mr_request_operation(request, 0)) == MR_OP_DELETE_BY_FIELD
-               ? mr_delete_by_query(cluster, request, err)
-               : mr_bulk_send(cluster, request, err);
+               ? mr_delete_by_query(&to->cluster, request, err)
+               : mr_bulk_send(to, request, err);
 }
 
 #define SHARED_COMPONENT                                                                           \

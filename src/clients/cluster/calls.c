@@ -1,5 +1,5 @@
 /* Calling the cluster, and what its errors mean. */
-#include "indexers/opensearch/cluster.h"
+#include "clients/cluster/cluster.h"
 
 typedef struct {
     const char *type;
@@ -123,4 +123,24 @@ mr_status mr_cluster_call(mr_cluster *cluster, mr_http_call call, mr_arena *aren
         err->retry_after = retry_after;
     }
     return status;
+}
+
+typedef struct {
+    mr_cluster *cluster;
+    mr_http_call call;
+    mr_arena *arena;
+    mr_cluster_reply *reply;
+} attempt;
+
+static mr_status try_call(void *data, mr_error *err)
+{
+    const attempt *made = data;
+    return mr_cluster_call(made->cluster, made->call, made->arena, made->reply, err);
+}
+
+mr_status mr_cluster_call_patiently(mr_cluster *cluster, mr_http_call call, int64_t patience,
+                                    mr_arena *arena, mr_cluster_reply *reply, mr_error *err)
+{
+    return mr_retry(try_call, &(attempt){cluster, call, arena, reply}, patience, cluster->cancel,
+                    err);
 }

@@ -1,0 +1,37 @@
+/* The cluster that documents go to, as the parts of its indexer see it. */
+#ifndef MR_INDEXERS_OPENSEARCH_DESTINATION_H
+#define MR_INDEXERS_OPENSEARCH_DESTINATION_H
+
+#include <glib.h>
+#include <pthread.h>
+
+#include "clients/cluster/cluster.h"
+#include "millrace/indexer.h"
+
+typedef struct {
+    mr_cluster cluster;
+    bool updates;
+    const mr_value *definition; /* For indexes that are absent, or NULL. */
+
+    pthread_mutex_t creation_lock;
+    GHashTable *present_indexes;
+} mr_destination;
+
+/* indexes.c. An absent `index` is the default one. */
+
+/* Creates the index from the definition, if there is one and the index is absent. */
+mr_status mr_ensure_index(mr_destination *to, mr_str index, mr_arena *arena, mr_error *err);
+mr_status mr_cluster_refresh(mr_cluster *cluster, mr_str index, mr_arena *arena, bool *exists,
+                             mr_error *err);
+
+/* bulk.c */
+
+void mr_bulk_encode(const mr_destination *to, mr_operation *operation, const mr_doc *doc,
+                    mr_buf *out);
+mr_status mr_bulk_send(mr_destination *to, mr_request *request, mr_error *err);
+
+/* delete_by_query.c */
+
+mr_status mr_delete_by_query(mr_cluster *cluster, mr_request *request, mr_error *err);
+
+#endif
