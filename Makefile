@@ -7,7 +7,7 @@ CONFIGURE = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
 C_FILES = $(shell find include modules src tests bench -name '*.c' -o -name '*.h' -o -name '*.cpp')
 LINTERS = $(BUILD)/linters
 
-.PHONY: all demo test-programs test test-services bench docs lint format clean
+.PHONY: all demo test-programs test test-services bench bench-stages bench-workloads docs lint format clean
 
 all:
 	@scripts/install-packages build
@@ -31,7 +31,13 @@ test-services: test-programs
 	@scripts/install-packages services
 	$(PYTEST) tests/services
 
-bench: all
+bench: bench-workloads bench-stages
+
+bench-stages: all
+	@scripts/install-packages bench
+	$(PYTHON) bench/stages.py --millrace $(BUILD)/millrace --data $(BUILD)/bench $(BENCH_FLAGS)
+
+bench-workloads: all
 	@scripts/install-packages bench
 	@cmake --build $(BUILD) --target bulk_sink
 	$(PYTHON) bench/run.py --millrace $(BUILD)/millrace --data $(BUILD)/bench $(BENCH_FLAGS)

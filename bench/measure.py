@@ -41,6 +41,11 @@ def find_program(name: str) -> str:
     return os.path.abspath(path)
 
 
+def peer_command() -> list[str] | None:
+    words = shlex.split(os.environ.get("LUCILLE", ""))
+    return [find_program(words[0]), *words[1:]] if words else None
+
+
 def failure(command: Sequence[str], problem: str, output: str) -> BenchError:
     tail = "\n".join(output.splitlines()[-30:])
     return BenchError(f"{shlex.join(command)}: {problem}\n{tail}")

@@ -66,11 +66,14 @@ def server_note(result: Result) -> str:
     return f"\n\nOpenSearch used {cost.server_cpu:.1f} s of CPU; millrace used {share:.1%} of that."
 
 
+def table(headings: list[str], rows: list[list[str]], text_columns: int) -> str:
+    rule = ["---"] * text_columns + ["---:"] * (len(headings) - text_columns)
+    return "\n".join(f"| {' | '.join(row)} |" for row in [headings, rule, *rows])
+
+
 def render(results: Sequence[Result], seed: int, scale: float) -> str:
     headings = HEADINGS + (PEER_HEADINGS if any(result.peer for result in results) else [])
-    rule = ["---"] * 2 + ["---:"] * (len(headings) - 2)
-    rows = [headings, rule, *map(cells, results)]
-    table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
-    return f"{machine()}. Seed {seed}, scale {scale:g}.\n\n{table}" + "".join(
+    figures = table(headings, [cells(result) for result in results], 2)
+    return f"{machine()}. Seed {seed}, scale {scale:g}.\n\n{figures}" + "".join(
         server_note(result) for result in results if result.job.workload.server is Server.OPENSEARCH
     )

@@ -10,14 +10,13 @@ A missed target shows only in the table.
 
 import argparse
 import os
-import shlex
 import sys
 from dataclasses import replace
 from pathlib import Path
 
 from backends import started
 from generate import data_parser, generate
-from measure import BenchError, find_program
+from measure import BenchError, find_program, peer_command
 from report import Result, render
 from trials import Job, compare_outputs, time_millrace, time_peer
 from workloads import WORKLOADS
@@ -42,11 +41,6 @@ def parse_args() -> argparse.Namespace:
     if args.runs is not None and args.runs < 1:
         parser.error("--runs must be at least 1")
     return args
-
-
-def peer_command() -> list[str] | None:
-    words = shlex.split(os.environ.get("LUCILLE", ""))
-    return [find_program(words[0]), *words[1:]] if words else None
 
 
 def prepare_jobs(args: argparse.Namespace) -> list[Job]:

@@ -53,6 +53,7 @@ typedef struct mr_option {
     bool secret;    /* Masked wherever the config is shown, and left out of the fingerprint. */
     bool tuning;    /* Cannot change a result, so it is left out of the fingerprint. */
     bool lenient;   /* With a warning: an unknown choice is the default, a string a list of one. */
+    bool is_data;   /* In a list or map, 5.0 stays as written, and is not the integer 5. */
     /* HOCON text, parsed like user input. A default of "${key}" is the value of an earlier row. */
     const char *default_value;
     const char *min;

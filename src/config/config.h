@@ -38,7 +38,8 @@ const mr_config *mr_config_at(const mr_config *node, size_t index);
 mr_str mr_config_key_at(const mr_config *object, size_t index);
 /* One member, by its exact key. NULL when it is missing or null, or `object` is no object. */
 const mr_config *mr_config_get(const mr_config *object, const char *key);
-const mr_value *mr_config_to_value(mr_arena *arena, const mr_config *node);
+/* In data, 5.0 is not the integer 5. */
+const mr_value *mr_config_to_value(mr_arena *arena, const mr_config *node, bool is_data);
 
 /*
  * Appends the config as indented JSON. With `secrets`, which may be empty, it masks the nodes in

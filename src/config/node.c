@@ -5,6 +5,7 @@
 #include <xxhash.h>
 
 #include "config/convert.h"
+#include "millrace/json.h"
 
 /* An object with room for more members than this has a hash index. */
 enum {
@@ -149,11 +150,11 @@ const mr_config *mr_config_get(const mr_config *object, const char *key)
     return member && member->value->kind != MR_CONFIG_NULL ? member->value : NULL;
 }
 
-static const mr_value *structure_to_value(mr_arena *arena, const mr_node *node)
+static const mr_value *structure_to_value(mr_arena *arena, const mr_node *node, bool is_data)
 {
     mr_builder builder = {arena};
     for (size_t i = 0; i < node->count; i++) {
-        const mr_value *value = mr_config_to_value(arena, node->members[i].value);
+        const mr_value *value = mr_config_to_value(arena, node->members[i].value, is_data);
         if (node->kind == MR_CONFIG_LIST)
             mr_builder_add(&builder, value);
         else
@@ -162,21 +163,30 @@ static const mr_value *structure_to_value(mr_arena *arena, const mr_node *node)
     return node->kind == MR_CONFIG_LIST ? mr_builder_array(&builder) : mr_builder_object(&builder);
 }
 
-const mr_value *mr_config_to_value(mr_arena *arena, const mr_config *node)
+static const mr_value *number_to_value(mr_arena *arena, mr_str text, bool is_data)
 {
+    mr_json_scan scan = {0};
+    const mr_value *written;
+    if (is_data && mr_json_parse(arena, text, &scan, &written, &(mr_error){0}) == MR_OK &&
+        scan.offset == text.len)
+        return written;
+    /* As in Lucille, `1.0` is the integer 1. */
     int64_t whole = 0;
+    return mr_convert_int(text, &whole) ? mr_value_int(arena, whole) : mr_value_number(arena, text);
+}
+
+const mr_value *mr_config_to_value(mr_arena *arena, const mr_config *node, bool is_data)
+{
     switch (mr_config_kind_of(node)) {
     case MR_CONFIG_NULL:
         return mr_value_null();
     case MR_CONFIG_BOOL:
         return mr_value_bool(mr_node_is_true(node));
     case MR_CONFIG_NUMBER:
-        /* As in Lucille, `1.0` is the integer 1. */
-        return mr_convert_int(node->text, &whole) ? mr_value_int(arena, whole)
-                                                  : mr_value_number(arena, node->text);
+        return number_to_value(arena, node->text, is_data);
     case MR_CONFIG_STRING:
         return mr_value_string(arena, node->text);
     default:
-        return structure_to_value(arena, node);
+        return structure_to_value(arena, node, is_data);
     }
 }

@@ -311,7 +311,8 @@ static size_t bind_structure(const mr_given *given, void *member)
     else if (type == MR_OPT_CONFIG)
         *(const mr_config **)member = given->node;
     else
-        *(const mr_value **)member = mr_config_to_value(arena_of(given), given->node);
+        *(const mr_value **)member =
+            mr_config_to_value(arena_of(given), given->node, given->option->is_data);
     return type == MR_OPT_STRING_MAP ? strings.count : given->node->count;
 }
 

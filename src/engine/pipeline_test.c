@@ -59,7 +59,7 @@ static bool is_number(const mr_value *value)
     return value->kind == MR_INT || value->kind == MR_DOUBLE;
 }
 
-/* A config cannot tell 2.0 from 2, so neither does this. */
+/* An expected 2.0 is read as 2. */
 static bool scalars_match(comparison *c, const mr_value *expected, const mr_value *actual)
 {
     if (is_number(expected) && is_number(actual) &&

@@ -101,7 +101,7 @@ class Millrace:
             **options,
         )
         result = Result(done.returncode, done.stdout.decode(), done.stderr.decode(), self.folder)
-        assert result.code == code, result.stderr
+        assert result.code == code, result.stderr or result.stdout
         return result
 
     @contextmanager

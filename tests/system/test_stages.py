@@ -3,10 +3,12 @@
 A case has a `name` and the `stage`'s keys, and may have later stages (`then`), `files`, `env` and
 `input` documents. It expects either an `error` that ends the run, or the `output` documents (less
 `run_id`, fields in order) with any `failures` by id, `warning`, `log` line and files `written`.
+It lists the `dropped` ids only when they are not just the missing inputs.
 """
 
 import json
 import random
+import re
 from pathlib import Path
 
 import pytest
@@ -70,6 +72,31 @@ def test_case(millrace, stage, case):
         assert failures[letter["id"]] in letter["error"]
     for name, content in case.get("written", {}).items():
         assert (millrace.folder / name).read_text() == content
+
+
+def declared(case):
+    """The case as an item of a config's `tests`."""
+    output, failed = case.get("output", []), case.get("failures", {})
+    kept = {doc["id"] for doc in output} | failed.keys()
+    dropped = case.get("dropped", [doc["id"] for doc in case["input"] if doc["id"] not in kept])
+    # Documents are compared before the indexer renames their children and removes marks.
+    has_children = any("children" in doc for doc in output)
+    output = [{re.sub("^children$", "___children", k): v for k, v in d.items()} for d in output]
+    return {key: case[key] for key in ("name", "input")} | {
+        "ignoreFields": ["___skipped", *([] if has_children else ["___children"])],
+        "expect": output,
+        "dropped": dropped,
+        "failed": failed,
+    }
+
+
+@pytest.mark.parametrize("stage", CASES)
+def test_the_cases_pass_under_millrace_test(millrace, stage):
+    for case in CASES[stage]:
+        if case.get("input") and "error" not in case:
+            config = {"stages": set_up(millrace, stage, case), "tests": [declared(case)]}
+            millrace.write("case.json", json.dumps(config))
+            millrace.call("test", "case.json", env=case.get("env"))
 
 
 def odd_value(rng, depth=0):

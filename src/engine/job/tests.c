@@ -16,6 +16,7 @@ const mr_option mr_test_options[] = {
      .type = MR_OPT_LIST,
      .required = true,
      .non_empty = true,
+     .is_data = true,
      .help = "The documents to put in.",
      .offset = offsetof(mr_test_case, input)},
     {.name = "expect",
