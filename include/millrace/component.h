@@ -49,6 +49,8 @@ MR_API bool mr_run_is_stopping(const mr_run *run);
 MR_API bool mr_run_is_aborted(const mr_run *run);
 /* The same, for calls that wait. */
 MR_API mr_cancel *mr_run_cancel(mr_run *run);
+/* mr_run_is_stopping, for the calls that a source waits in. */
+MR_API mr_cancel *mr_run_stop_signal(mr_run *run);
 /* A preview, or a pipeline test, must leave no trace: write nothing, move nothing. */
 MR_API bool mr_run_is_preview(const mr_run *run);
 /* A replay adds to what an earlier run wrote. */

@@ -8,7 +8,8 @@ typedef struct mr_batch mr_batch;
 
 /*
  * Each worker gets its own copy of the prepared `self`: what `prepare` points to is shared and
- * must not change, and what `start` adds is private. A stage sets `process` or `submit`.
+ * must not change, and what `start` adds is private. A stage sets `process` or `submit`; with
+ * both, `submit` is used if `prepare` calls mr_setup_overlap.
  */
 typedef struct {
     mr_component component;

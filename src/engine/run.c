@@ -43,6 +43,11 @@ mr_cancel *mr_run_cancel(mr_run *run)
     return &run->aborted;
 }
 
+mr_cancel *mr_run_stop_signal(mr_run *run)
+{
+    return &run->stopping;
+}
+
 bool mr_run_is_stopping(const mr_run *run)
 {
     return mr_cancel_is_set(&run->stopping);

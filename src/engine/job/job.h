@@ -26,7 +26,7 @@ typedef struct {
     mr_conditions conditions;
     size_t batch_size;
     size_t batch_concurrency;
-    size_t own_threads; /* See mr_setup_overlap. */
+    size_t own_threads;         /* See mr_setup_overlap. */
     bool batch_counts_children; /* Attached children count towards `batch_size`. */
     mr_counter *counters;
     const mr_embed_stage *embedding; /* Its `self`, if it is an embedding stage. */
@@ -35,7 +35,7 @@ typedef struct {
 /* Whether the stage runs apart from the workers, and so cuts the pipeline. */
 static inline bool mr_stage_is_cut(const mr_stage_plan *stage)
 {
-    return stage->def->submit || stage->own_threads;
+    return !stage->def->process || stage->own_threads;
 }
 
 typedef struct {

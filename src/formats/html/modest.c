@@ -1,10 +1,9 @@
 /* HTML5 parsing by Modest, kept within bounds. No other file knows that library. */
-#include <dlfcn.h>
 #include <glib.h>
 #include <myhtml/myhtml.h>
-#include <pthread.h>
 #include <setjmp.h>
 
+#include "base/library.h"
 #include "formats/html/tree.h"
 
 enum {
@@ -39,28 +38,8 @@ enum {
 
 /* Loaded on first use: linking it would add a sixth to the program's start-up time. */
 static struct {
-#define MEMBER(name) __typeof__(name) *(name);
-    EACH_FUNCTION(MEMBER)
-#undef MEMBER
-    mr_error error;
+    EACH_FUNCTION(MR_LIBRARY_MEMBER)
 } library;
-
-static void *find(void *handle, const char *name)
-{
-    void *function = handle ? dlsym(handle, name) : NULL;
-    if (!function && library.error.status == MR_OK)
-        mr_fail(&library.error, MR_ERR_FATAL, "HTML needs Modest (the package libmodest0): %s",
-                dlerror());
-    return function;
-}
-
-static void load(void)
-{
-    void *handle = dlopen("libmodest.so.0", RTLD_LAZY | RTLD_LOCAL);
-#define FIND(name) library.name = find(handle, #name);
-    EACH_FUNCTION(FIND)
-#undef FIND
-}
 
 struct mr_html_parser {
     myhtml_t *engine;
@@ -389,10 +368,9 @@ mr_status mr_html_parse(mr_html_parser *parser, mr_str text, mr_html_tree *tree,
 
 mr_status mr_html_parser_new(size_t max_depth, mr_html_parser **made, mr_error *err)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load);
-    if (library.error.status != MR_OK)
-        return (*err = library.error).status;
+    static mr_library modest = {"libmodest.so.0", "HTML needs Modest (the package libmodest0)",
+                                EACH_FUNCTION(MR_LIBRARY_NAME), &library};
+    MR_TRY(mr_library_load(&modest, err));
     mr_html_parser *parser = *made = mr_alloc_apart(sizeof *parser);
     parser->max_depth = max_depth;
     parser->arena = mr_arena_new();

@@ -1,13 +1,13 @@
 /* Using Java key stores, if they are PKCS#12, for an HTTP client's certificates. */
 #include "indexers/solr/java_stores.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <glib.h>
 #include <openssl/pem.h>
 #include <openssl/pkcs12.h>
 #include <sys/mman.h>
 
+#include "base/library.h"
 #include "millrace/indexer.h"
 
 #define PREFIX "javax.net.ssl."
@@ -98,13 +98,12 @@ static FILE *open_store(mr_setup *setup, store *found, mr_str location)
 /* Returns whether there were any. libcurl takes authorities only as PEM. */
 static bool copy_certificates(FILE *pkcs12, const char *password, FILE *pem)
 {
-    struct {
-#define MEMBER(name) __typeof__(name) *(name);
-        FUNCTIONS(MEMBER)
+    static struct {
+        FUNCTIONS(MR_LIBRARY_MEMBER)
     } crypto;
-    void *library = dlopen("libcrypto.so.3", RTLD_LAZY | RTLD_LOCAL);
-#define FIND(name) &&(crypto.name = dlsym(library, #name))
-    if (!(library FUNCTIONS(FIND)))
+    static mr_library library = {"libcrypto.so.3", "a key store needs the package libssl3",
+                                 FUNCTIONS(MR_LIBRARY_NAME), &crypto};
+    if (mr_library_load(&library, &(mr_error){0}) != MR_OK)
         return false;
 
     PKCS12 *contents = crypto.d2i_PKCS12_fp(pkcs12, NULL);

@@ -1,12 +1,11 @@
 /* Reading a SolrCloud's live nodes from ZooKeeper, whose library is loaded on first use. */
 #include "indexers/solr/zookeeper.h"
 
-#include <dlfcn.h>
 #include <glib.h>
-#include <pthread.h>
 #define THREADED
 #include <zookeeper/zookeeper.h>
 
+#include "base/library.h"
 #include "millrace/json.h"
 
 #define FUNCTIONS(X)                                                                               \
@@ -24,20 +23,13 @@ enum {
 };
 
 static struct {
-#define MEMBER(name) __typeof__(name) *(name);
-    FUNCTIONS(MEMBER)
+    FUNCTIONS(MR_LIBRARY_MEMBER)
 } zk;
 
-static const char *load_error;
-
-static void load(void)
+static bool silence(void)
 {
-    void *library = dlopen("libzookeeper_mt.so.2", RTLD_LAZY | RTLD_LOCAL);
-#define FIND(name) &&(zk.name = dlsym(library, #name))
-    if (library FUNCTIONS(FIND))
-        zk.zoo_set_debug_level(0);
-    else
-        load_error = g_strdup(dlerror());
+    zk.zoo_set_debug_level(0);
+    return true;
 }
 
 static int read_scheme(zhandle_t *session, mr_arena *arena, mr_str *scheme)
@@ -89,11 +81,10 @@ static mr_status ask(const char *server, int timeout, mr_arena *arena, mr_solr_c
 mr_status mr_solr_read_zookeeper(mr_str_list servers, int64_t timeout, mr_arena *arena,
                                  mr_solr_cluster *cluster, mr_error *err)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load);
-    if (load_error)
-        return mr_fail(err, MR_ERR_FATAL, "solr.zkHosts needs the package libzookeeper-mt2: %s",
-                       load_error);
+    static mr_library library = {"libzookeeper_mt.so.2",
+                                 "solr.zkHosts needs the package libzookeeper-mt2",
+                                 FUNCTIONS(MR_LIBRARY_NAME), &zk, silence};
+    MR_TRY(mr_library_load(&library, err));
     mr_status status = MR_ERR_SERVICE;
     for (size_t i = 0; i < servers.count && status == MR_ERR_SERVICE; i++)
         status = ask(servers.items[i].ptr, (int)MIN(timeout, INT_MAX / 4), arena, cluster, err);

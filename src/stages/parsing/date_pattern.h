@@ -2,7 +2,7 @@
 #ifndef MR_STAGES_DATE_PATTERN_H
 #define MR_STAGES_DATE_PATTERN_H
 
-#include "stages/parsing/time_zone.h"
+#include "base/time_zone.h"
 
 typedef struct mr_date_pattern mr_date_pattern;
 

@@ -2,7 +2,7 @@
 #ifndef MR_STAGES_ZONE_TEXT_H
 #define MR_STAGES_ZONE_TEXT_H
 
-#include "stages/parsing/time_zone.h"
+#include "base/time_zone.h"
 
 /* Each reader takes what it recognises off the front of `*text`, or returns false. */
 

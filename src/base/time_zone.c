@@ -1,5 +1,5 @@
 /* The regions of the system's time zone database, through GLib. */
-#include "stages/parsing/time_zone.h"
+#include "base/time_zone.h"
 
 #include <glib.h>
 #include <pthread.h>

@@ -1,6 +1,6 @@
 /* Time zones: naming one, and turning its local times into instants. */
-#ifndef MR_STAGES_TIME_ZONE_H
-#define MR_STAGES_TIME_ZONE_H
+#ifndef MR_BASE_TIME_ZONE_H
+#define MR_BASE_TIME_ZONE_H
 
 #include "millrace/base.h"
 
