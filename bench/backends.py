@@ -13,6 +13,7 @@ from pathlib import Path
 
 from workloads import Server
 
+DELAYS_MS = {Server.SLOW_SINK: 50, Server.EMBEDDINGS: 100}
 WITHOUT_PROXY = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -74,5 +75,5 @@ def started(server: Server | None, build: Path) -> Iterator[Backend | None]:
         with opensearch() as backend:
             yield backend
     else:
-        with bulk_sink(build / "bulk_sink", 50 if server is Server.SLOW_SINK else 0) as backend:
+        with bulk_sink(build / "bulk_sink", DELAYS_MS.get(server, 0)) as backend:
             yield backend

@@ -58,7 +58,9 @@ def benchmark(args: argparse.Namespace) -> None:
         with started(job.workload.server, Path(millrace).parent) as backend:
             served = replace(job, backend=backend)
             ours = time_millrace(served, millrace, args.runs or MILLRACE_RUNS)
-            theirs = time_peer(served, peer, args.runs or PEER_RUNS) if peer else None
+            theirs = None
+            if peer and job.workload.has_peer:
+                theirs = time_peer(served, peer, args.runs or PEER_RUNS)
         results.append(Result(job, ours, theirs))
     print(render(results, args.seed, args.scale), flush=True)
     # Last, so that a difference does not throw away minutes of measurements.

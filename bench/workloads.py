@@ -72,6 +72,8 @@ CHUNK = {
     "ChunkText": 'source: "body", chunkingMethod: "sentence", chunksToMerge: 5, chunksToOverlap: 1',
     "EmitNestedChildren": 'dropParent: true, fieldsToCopy { title: "title" }',
 }
+EMBED = """source: "body", embedDocument: true, embedChildren: false,
+    baseUrl: ${BACKEND_URL}, cache.path: ${outDir}"/cache.db\""""
 SOUP = """stringField: "html", destinationFields {
     title { type: "text", selector: "title" }
     description { type: "attribute", selector: "meta[name=description]", attribute: "content" }
@@ -84,6 +86,7 @@ SOUP = """stringField: "html", destinationFields {
 class Server(Enum):
     NULL_SINK = auto()
     SLOW_SINK = auto()  # answers after 50 ms
+    EMBEDDINGS = auto()  # answers after 100 ms, with vectors of 1,536 numbers
     OPENSEARCH = auto()
 
 
@@ -100,6 +103,7 @@ class Workload:
     server: Server | None = None
     scales: bool = True
     emits: bool = False  # each document is dropped, and its children are indexed
+    has_peer: bool = True
     target: int | None = None  # the peer's wall time over millrace's
 
     def docs_at(self, scale: float) -> int:
@@ -123,6 +127,15 @@ def bulk(name: str, docs: int, server: Server, target: int) -> Workload:
     """JSON Lines to a server, with the same batch size for both programs."""
     maker = one_file(makers.json_docs)
     return Workload(name, docs, f"{name}.jsonl", maker, indexer=BULK, server=server, target=target)
+
+
+def embed(name: str, docs: int, options: str = "") -> Workload:
+    """With an empty cache. Lucille has no key for the server's address, so it cannot run these."""
+    stages = [("OpenAIEmbed", EMBED + options)]
+    maker = one_file(makers.json_docs)
+    return Workload(
+        name, docs, f"{name}.jsonl", maker, stages=stages, server=Server.EMBEDDINGS, has_peer=False
+    )
 
 
 ALL = [
@@ -168,6 +181,9 @@ ALL = [
     bulk("bulk-null", 1000000, Server.NULL_SINK, target=15),
     bulk("bulk-50ms", 300000, Server.SLOW_SINK, target=6),
     bulk("opensearch", 100000, Server.OPENSEARCH, target=1),
+    embed("embed-100ms", 20000),
+    # As Lucille does with two workers: a request for each document.
+    embed("embed-100ms-singly", 40, ", batchSize: 1, concurrency: 2"),
     # Other shapes, to expose tuning that suits only the inputs above.
     Workload("tiny-json", 2000000, "tiny.jsonl", one_file(makers.tiny_json_docs)),
     Workload(

@@ -64,8 +64,8 @@ typedef struct {
     /* All but the text that decides a vector, for the cache's key. It is read after `open`. */
     const mr_str *identity;
     /* An object of the stage's keys that make the same model again, from any folder. The embedded
-       index stores it, so it must hold no secret. `source`, `dest`, `embedDocument` and
-       `embedChildren` are added to it. */
+       index stores it, so it must hold no secret. Leave out `source`, `dest`, `embedDocument`
+       and `embedChildren`, which a search sets. */
     const mr_value *settings;
 
     size_t concurrency;
@@ -85,5 +85,21 @@ MR_API mr_status mr_embed_stop(void *self, mr_error *err);
 MR_API void mr_embed_submit(void *self, mr_batch *batch);
 
 #define MR_EMBED_STAGE .start = mr_embed_start, .stop = mr_embed_stop, .submit = mr_embed_submit
+
+/* For indexers */
+
+typedef struct {
+    mr_str name;
+    mr_str source;
+    mr_str model; /* JSON: the stage's class and its model's `settings`. */
+} mr_embedded_field;
+
+typedef struct {
+    const mr_embedded_field *items;
+    size_t count;
+} mr_embedded_fields;
+
+/* From `prepare`: the fields that embedding stages write. Two models for one are an error. */
+MR_API mr_embedded_fields mr_setup_embedded_fields(mr_setup *setup);
 
 #endif

@@ -66,6 +66,7 @@ typedef struct {
        `reply`. An error ends the call. */
     mr_status (*receive)(void *data, mr_str bytes, mr_error *err);
     void *data;
+    bool keeps_headers; /* The reply's, for mr_http_header. */
 } mr_http_call;
 
 typedef struct {
@@ -73,7 +74,11 @@ typedef struct {
     mr_str body;
     bool was_resent; /* A reused connection closed without a reply, so it went out on a new one. */
     bool is_cut;     /* See cuts_long_replies. */
+    mr_str_map headers;
 } mr_http_reply;
+
+/* The first header of that name in any letter case, followed by a NUL; or an absent text. */
+MR_API mr_str mr_http_header(const mr_http_reply *reply, const char *name);
 
 /*
  * Makes one attempt. The reply is put in `arena`. Anything but a 2xx reply is MR_ERR_SERVICE, with

@@ -20,6 +20,7 @@ typedef struct {
     GArray *overrides; /* mr_str: "key=value" */
     const char *mode;
     const char *junit_path;
+    const char *config_path;
     int64_t limit; /* 0 when not given. */
     bool json;
     bool markdown;

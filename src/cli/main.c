@@ -24,7 +24,8 @@ static const char usage[] =
     "                         (--limit N, default 3)\n"
     "  test CONFIG...         Run the pipeline tests that configs declare (--junit FILE)\n"
     "  replay CONFIG FILE     Send a dead-letter file again\n"
-    "  search DATABASE QUERY  Query the embedded index (--limit N, default 10; --json)\n"
+    "  search DATABASE QUERY  Query the embedded index (--limit N, default 10; --json;\n"
+    "                         --mode keyword, vector or hybrid; --config CONFIG)\n"
     "  list                   List connectors, file handlers, stages and indexers\n"
     "  describe NAME          Show a component's options, or with 'config' the other keys\n"
     "                         (--markdown; without a name, all of them)\n"
@@ -43,7 +44,7 @@ typedef struct {
     const char *operand_names;
     guint least_operands;
     guint most_operands;
-    const char *options[3];
+    const char *options[4];
 } command;
 
 static const command commands[] = {
@@ -53,7 +54,12 @@ static const command commands[] = {
     {"preview", mr_command_preview, "CONFIG", 1, 1, {"-D", "--limit"}},
     {"test", mr_command_test, "CONFIG...", 1, G_MAXUINT, {"-D", "--junit"}},
     {"replay", mr_command_replay, "CONFIG FILE", 2, 2, {"-D"}},
-    {"search", mr_command_search, "DATABASE QUERY", 2, G_MAXUINT, {"--limit", "--json"}},
+    {"search",
+     mr_command_search,
+     "DATABASE QUERY",
+     2,
+     G_MAXUINT,
+     {"--limit", "--json", "--mode", "--config"}},
     {"list", mr_command_list, "no arguments", 0, 0},
     {"describe", mr_command_describe, "NAME", 0, 1, {"--markdown"}},
 };
@@ -82,6 +88,8 @@ static int take_value(mr_invocation *invocation, const char *option, const char 
         return bad_usage("missing value for", option);
     if (g_str_equal(option, "--mode")) {
         invocation->mode = value;
+    } else if (g_str_equal(option, "--config")) {
+        invocation->config_path = value;
     } else if (g_str_equal(option, "--junit")) {
         invocation->junit_path = value;
     } else if (g_str_equal(option, "--limit")) {

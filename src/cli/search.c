@@ -6,11 +6,21 @@
 
 #include "base/log.h"
 #include "cli/cli.h"
+#include "engine/embedding/query.h"
 #include "millrace/json.h"
 
 enum {
     DEFAULT_HITS = 10
 };
+
+static const char *const modes[] = {
+    [MR_SEARCH_KEYWORD] = "keyword", [MR_SEARCH_VECTOR] = "vector", [MR_SEARCH_HYBRID] = "hybrid"};
+
+typedef struct {
+    mr_registry *registry;
+    mr_job *job; /* That of --config, or NULL. */
+    size_t hits;
+} session;
 
 static GString *with_marks(mr_str snippet, const char *start, const char *end)
 {
@@ -20,7 +30,7 @@ static GString *with_marks(mr_str snippet, const char *start, const char *end)
     return text;
 }
 
-static void print_as_json(void *count, const mr_hit *hit)
+static void print_as_json(void *data, const mr_hit *hit)
 {
     g_autoptr(GString) snippet = with_marks(hit->snippet, "", "");
     mr_buf out = {0};
@@ -30,13 +40,17 @@ static void print_as_json(void *count, const mr_hit *hit)
         mr_buf_append(&out, MR_STR(",\"index\":"));
         mr_json_write_string(&out, hit->index);
     }
+    if (hit->child.len) {
+        mr_buf_append(&out, MR_STR(",\"child\":"));
+        mr_json_write_string(&out, hit->child);
+    }
     mr_buf_printf(&out, ",\"score\":%.6g,\"snippet\":", hit->score);
     mr_json_write_string(&out, (mr_str){snippet->str, snippet->len});
     mr_buf_append(&out, MR_STR(",\"document\":"));
     mr_buf_append(&out, hit->json);
     mr_buf_append(&out, MR_STR("}\n"));
     mr_print(&out);
-    ++*(size_t *)count;
+    ((session *)data)->hits++;
 }
 
 static void write_snippet(mr_buf *out, mr_str snippet)
@@ -54,14 +68,18 @@ static void write_snippet(mr_buf *out, mr_str snippet)
     }
 }
 
-static void print_as_text(void *count, const mr_hit *hit)
+static void print_as_text(void *data, const mr_hit *hit)
 {
     mr_buf out = {0};
-    mr_buf_printf(&out, "%2zu. ", ++*(size_t *)count);
+    mr_buf_printf(&out, "%2zu. ", ++((session *)data)->hits);
     mr_append_printable(&out, hit->id);
     if (hit->index.len) {
         mr_buf_append(&out, MR_STR(" in "));
         mr_append_printable(&out, hit->index);
+    }
+    if (hit->child.len) {
+        mr_buf_append(&out, MR_STR(", child "));
+        mr_append_printable(&out, hit->child);
     }
     mr_buf_printf(&out, "  (%.2f)\n    ", hit->score);
     write_snippet(&out, hit->snippet);
@@ -69,18 +87,48 @@ static void print_as_text(void *count, const mr_hit *hit)
     mr_print(&out);
 }
 
-int mr_command_search(const mr_invocation *invocation)
+static mr_status embed(void *data, const mr_embedded_field *field, mr_embed_text *text,
+                       mr_arena *arena, mr_error *err)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
+    const session *s = data;
+    mr_status status = s->job ? mr_embed_query_in_job(s->job, field, text, arena, err)
+                              : mr_embed_query(s->registry, field, text, arena, err);
+    if (status == MR_OK)
+        return MR_OK;
+    return mr_error_prefix(err, "cannot embed the query (%s--mode keyword needs no model)",
+                           s->job ? "" : "--config gives the stage its key and other settings; ");
+}
+
+static int search(const mr_invocation *invocation, mr_search_mode mode, session *s)
+{
+    g_autoptr(GString) typed = g_string_new(NULL);
     for (guint i = 1; i < invocation->operands->len; i++)
-        g_string_append_printf(text, "%s ", (const char *)invocation->operands->pdata[i]);
-    size_t count = 0;
-    mr_query query = {text->str, invocation->limit ? invocation->limit : DEFAULT_HITS,
-                      invocation->json ? print_as_json : print_as_text, &count};
+        g_string_append_printf(typed, "%s ", (const char *)invocation->operands->pdata[i]);
+    g_autofree char *text = g_utf8_make_valid(typed->str, -1);
+    mr_query query = {text,  invocation->limit ? invocation->limit : DEFAULT_HITS, mode,
+                      embed, invocation->json ? print_as_json : print_as_text,     s};
     mr_error err;
     if (mr_index_search(invocation->operands->pdata[0], &query, &err) != MR_OK)
         return mr_complain(MR_EXIT_FAILED, "%s", err.message);
-    if (count == 0)
+    if (s->hits == 0)
         (void)fputs("No matches.\n", stderr);
     return MR_EXIT_OK;
+}
+
+int mr_command_search(const mr_invocation *invocation)
+{
+    mr_search_mode mode = MR_SEARCH_KEYWORD;
+    while (mode < MR_SEARCH_ANY && g_strcmp0(invocation->mode, modes[mode]) != 0)
+        mode++;
+    if (invocation->mode && mode == MR_SEARCH_ANY)
+        return mr_complain(MR_EXIT_USAGE, "--mode takes keyword, vector or hybrid, not '%s'",
+                           invocation->mode);
+    session s = {invocation->registry};
+    if (invocation->config_path)
+        s.job = mr_job_load(s.registry, invocation->config_path, (mr_str_list){0});
+    int status =
+        !s.job || mr_report_problems(s.job) ? search(invocation, mode, &s) : MR_EXIT_FAILED;
+    if (s.job)
+        mr_job_free(s.job);
+    return status;
 }

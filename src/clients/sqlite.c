@@ -42,6 +42,13 @@ mr_status mr_sqlite_finish(sqlite3_stmt *query, mr_error *err)
                                              : mr_sqlite_error(sqlite3_db_handle(query), err);
 }
 
+mr_status mr_sqlite_discard(sqlite3_stmt *query, mr_error *err)
+{
+    mr_status status = mr_sqlite_finish(query, err);
+    sqlite3_finalize(query);
+    return status;
+}
+
 void mr_sqlite_bind_bytes(sqlite3_stmt *statement, int parameter, mr_str bytes)
 {
     sqlite3_bind_blob64(statement, parameter, bytes.ptr ? bytes.ptr : "", bytes.len, SQLITE_STATIC);
@@ -108,7 +115,12 @@ static mr_status start_log(sqlite3 *db, mr_error *err)
 
 static mr_status set_up_for_writing(sqlite3 *db, const mr_sqlite_format *format, mr_error *err)
 {
-    MR_TRY(mr_sqlite_execute(db, format->layout, err));
+    sqlite3_stmt *pages;
+    MR_TRY(mr_sqlite_prepare(db, "PRAGMA page_count", &pages, err));
+    bool is_new = sqlite3_step(pages) == SQLITE_ROW && sqlite3_column_int64(pages, 0) == 0;
+    MR_TRY(mr_sqlite_discard(pages, err));
+    if (is_new)
+        MR_TRY(mr_sqlite_execute(db, format->layout, err));
     MR_TRY(mr_sqlite_execute(db, "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE", err));
     MR_TRY(check_format(db, format, true, err));
     MR_TRY(mr_sqlite_execute(db, "COMMIT", err));

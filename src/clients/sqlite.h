@@ -28,6 +28,8 @@ mr_status mr_sqlite_prepare(sqlite3 *db, const char *sql, sqlite3_stmt **stateme
 mr_status mr_sqlite_run(sqlite3_stmt *statement, mr_error *err);
 /* Resets a query whose rows have been read, and reports any error that ended them. */
 mr_status mr_sqlite_finish(sqlite3_stmt *query, mr_error *err);
+/* The same, for one that is not needed again. */
+mr_status mr_sqlite_discard(sqlite3_stmt *query, mr_error *err);
 
 /* What is bound must last until the statement has run. Absent text is bound as "". */
 void mr_sqlite_bind(sqlite3_stmt *statement, int parameter, mr_str text);

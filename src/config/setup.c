@@ -4,6 +4,7 @@
 
 #include "config/keys.h"
 #include "config/secrets.h"
+#include "millrace/text.h"
 
 typedef struct {
     void (*release)(void *);
@@ -62,7 +63,8 @@ static MR_PRINTF(4, 0) void report_at_key(mr_setup *setup, mr_severity severity,
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_vprintf(text, format, arguments);
     /* A component may quote the value that it refuses. */
-    if (mr_config_text(node).len && g_hash_table_contains(setup->workspace->secrets, node))
+    if (mr_text_trim(mr_config_text(node)).len &&
+        g_hash_table_contains(setup->workspace->secrets, node))
         g_string_replace(text, node->text.ptr, MR_MASK, 0);
     const char *message = mr_without_credentials(mr_setup_arena(setup), mr_str_from(text->str)).ptr;
     if (key && !starts_by_naming(message, key))

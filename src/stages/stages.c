@@ -37,12 +37,14 @@
     X(match_query)                                                                                 \
     X(normalize_field_names)                                                                       \
     X(normalize_text)                                                                              \
+    X(openai_embed)                                                                                \
     X(parse_date)                                                                                  \
     X(parse_file_path)                                                                             \
     X(parse_floats)                                                                                \
     X(parse_json)                                                                                  \
     X(print)                                                                                       \
     X(query_opensearch)                                                                            \
+    X(prompt_ollama)                                                                               \
     X(random_vector)                                                                               \
     X(remove_diacritics)                                                                           \
     X(remove_duplicate_values)                                                                     \

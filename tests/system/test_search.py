@@ -24,7 +24,7 @@ def search(millrace, *words):
 
 
 def query(millrace, sql):
-    with closing(sqlite3.connect(millrace.folder / "index.db")) as db:
+    with closing(sqlite3.connect(millrace.folder / "index.db")) as db, db:
         return db.execute(sql).fetchall()
 
 
@@ -136,9 +136,9 @@ def test_writes_and_deletes_apply_in_order(millrace, seed):
 def test_the_index_is_one_file_with_a_format_version(millrace):
     index(millrace, [{"id": "a"}])
     assert [path.name for path in millrace.folder.glob("index.db*")] == ["index.db"]
-    assert query(millrace, "PRAGMA user_version") == [(1,)]
-    query(millrace, "PRAGMA user_version = 2")
-    text = "index.db: the index has format version 2, and this millrace reads version 1"
+    assert query(millrace, "PRAGMA user_version") == [(2,)]
+    query(millrace, "PRAGMA user_version = 3")
+    text = "index.db: the index has format version 3, and this millrace reads version 2"
     assert text in index(millrace, [{"id": "b"}], code=1).stderr
     assert text in millrace.call("search", "index.db", "a", code=1).stderr
 

@@ -126,6 +126,15 @@ mr_status mr_http_send(mr_http *http, const mr_http_call *call, mr_arena *arena,
     return status;
 }
 
+mr_str mr_http_header(const mr_http_reply *reply, const char *name)
+{
+    for (size_t i = 0; i < reply->headers.count; i++) {
+        if (mr_str_equal_nocase(reply->headers.keys[i], mr_str_from(name)))
+            return reply->headers.values[i];
+    }
+    return MR_STR_NONE;
+}
+
 mr_status mr_http_read_json(mr_http *http, mr_status status, const mr_http_reply *reply,
                             mr_arena *arena, const mr_value **json, mr_error *err)
 {

@@ -391,6 +391,24 @@ static bool has_reply(const mr_connection *connection, CURLcode result)
            result != CURLE_ABORTED_BY_CALLBACK;
 }
 
+static mr_str_map reply_headers(const mr_connection *connection, mr_arena *arena)
+{
+    enum {
+        MOST_HEADERS = 128
+    };
+    mr_str *names = mr_arena_alloc(arena, MOST_HEADERS * sizeof *names);
+    mr_str *values = mr_arena_alloc(arena, MOST_HEADERS * sizeof *values);
+    size_t count = 0;
+    for (struct curl_header *header = NULL;
+         count < MOST_HEADERS &&
+         (header = mr_curl.easy_nextheader(connection->easy, CURLH_HEADER, -1, header));
+         count++) {
+        names[count] = mr_arena_copy(arena, mr_str_from(header->name));
+        values[count] = mr_arena_copy(arena, mr_str_from(header->value));
+    }
+    return (mr_str_map){names, values, count};
+}
+
 mr_status mr_connection_exchange(mr_connection *connection, const mr_outgoing *request,
                                  mr_http_reply *reply, mr_error *err)
 {
@@ -404,5 +422,7 @@ mr_status mr_connection_exchange(mr_connection *connection, const mr_outgoing *r
         .was_resent = connection->times_sent > 1,
         .is_cut = connection->is_reply_too_large,
     };
+    if (request->call->keeps_headers)
+        reply->headers = reply_headers(connection, request->arena);
     return reply->status / 100 == 2 ? MR_OK : fail_status(connection, request, reply, err);
 }

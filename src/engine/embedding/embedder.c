@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "engine/job/job.h"
+#include "millrace/json.h"
 
 static const mr_option cache_options[] = {
     {.name = "enabled",
@@ -62,17 +63,16 @@ static const char *plan_cache(mr_setup *setup, const struct mr_embed_cache_setti
     return path;
 }
 
-static const mr_value *full_settings(mr_arena *arena, const mr_embed_stage *stage,
-                                     const mr_value *own)
+static void record_model(mr_embedder *embedder, mr_arena *arena, const char *class_name)
 {
-    mr_builder all = {arena};
-    for (size_t i = 0; i < mr_value_member_count(own); i++)
-        mr_builder_add_member(&all, mr_value_member_name(own, i), mr_value_member_at(own, i));
-    mr_builder_add_member(&all, MR_STR("source"), mr_value_string(arena, stage->source));
-    mr_builder_add_member(&all, MR_STR("dest"), mr_value_string(arena, stage->dest));
-    mr_builder_add_member(&all, MR_STR("embedDocument"), mr_value_bool(stage->embed_document));
-    mr_builder_add_member(&all, MR_STR("embedChildren"), mr_value_bool(stage->embed_children));
-    return mr_builder_object(&all);
+    const mr_value *own =
+        embedder->model.settings ? embedder->model.settings : mr_value_empty_object();
+    embedder->model.settings = mr_value_with_member(
+        arena, own, MR_STR("class"), mr_value_string(arena, mr_str_from(class_name)));
+    mr_buf json = {0};
+    mr_json_write_value(&json, embedder->model.settings);
+    embedder->record = mr_arena_copy(arena, mr_buf_str(&json));
+    mr_buf_free(&json);
 }
 
 void mr_setup_embedding(mr_setup *setup, mr_embed_stage *stage, const mr_embed_model *model)
@@ -89,7 +89,6 @@ void mr_setup_embedding(mr_setup *setup, mr_embed_stage *stage, const mr_embed_m
     embedder->model = *model;
     embedder->model.concurrency = MAX(model->concurrency, 1);
     embedder->model.max_texts = MAX(model->max_texts, 1);
-    embedder->model.settings = full_settings(mr_setup_arena(setup), stage, model->settings);
     embedder->cache_path = plan_cache(setup, &stage->cache);
     embedder->texts = mr_setup_counter(setup, "texts embedded");
     embedder->tokens =
@@ -102,6 +101,7 @@ void mr_setup_embedding(mr_setup *setup, mr_embed_stage *stage, const mr_embed_m
     mr_stage_plan *plan = ((const mr_setup_scope *)setup->engine)->stage;
     plan->batch_counts_children = stage->embed_children;
     plan->embedding = stage;
+    record_model(embedder, mr_setup_arena(setup), plan->def->component.name);
 }
 
 static void close_model(mr_embed_stage *stage)

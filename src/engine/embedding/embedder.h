@@ -7,9 +7,11 @@
 #include "base/thread_pool.h"
 #include "engine/embedding/cache.h"
 #include "millrace/embed.h"
+#include "millrace/run.h"
 
 typedef struct mr_embedder {
     mr_embed_model model;
+    mr_str record;          /* As in mr_embedded_field. */
     const char *cache_path; /* NULL for no cache. */
     mr_counter *texts;
     mr_counter *tokens;
@@ -21,6 +23,8 @@ typedef struct mr_embedder {
     mr_thread_pool *pool;
 } mr_embedder;
 
+/* The mr_embed_stage of each such stage that a connector's documents meet. */
+GPtrArray *mr_job_embedding_stages(const mr_job *job);
 /* The model's `embed`, and a check of what it gave. */
 mr_status mr_embed_checked(mr_embed_stage *stage, mr_embed_call *call, mr_error *err);
 

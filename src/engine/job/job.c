@@ -37,26 +37,42 @@ static void plan_settings(mr_job *job)
     plan_dead_letters(job, &setup);
 }
 
-mr_job *mr_job_load(mr_registry *registry, const char *path, mr_str_list overrides)
+static mr_job *new_job(mr_registry *registry, const char *folder)
 {
     mr_job *job = g_new0(mr_job, 1);
-    mr_workspace *workspace = &job->workspace;
     job->registry = registry;
-    mr_workspace_init(workspace);
-    g_autofree char *folder = g_path_get_dirname(path);
-    workspace->config_dir = mr_arena_copy(workspace->arena, mr_str_from(folder)).ptr;
+    mr_workspace_init(&job->workspace);
+    job->workspace.config_dir = mr_arena_copy(job->workspace.arena, mr_str_from(folder)).ptr;
+    return job;
+}
 
-    job->root = mr_config_load(workspace->arena, path, overrides, &workspace->problems);
-    job->load_problems_len = workspace->problems.text.len;
-    if (job->root) {
+static mr_job *plan(mr_job *job, const mr_config *root)
+{
+    job->root = root;
+    job->load_problems_len = job->workspace.problems.text.len;
+    if (root) {
         plan_settings(job);
         mr_job_plan_pipelines(job);
         mr_job_plan_connectors(job);
         mr_job_plan_tests(job);
         mr_job_plan_indexer(job);
-        mr_workspace_check_paths(workspace);
+        mr_workspace_check_paths(&job->workspace);
     }
     return job;
+}
+
+mr_job *mr_job_load(mr_registry *registry, const char *path, mr_str_list overrides)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    mr_job *job = new_job(registry, folder);
+    return plan(job,
+                mr_config_load(job->workspace.arena, path, overrides, &job->workspace.problems));
+}
+
+mr_job *mr_job_parse(mr_registry *registry, mr_str text, const char *name)
+{
+    mr_job *job = new_job(registry, ".");
+    return plan(job, mr_config_parse(job->workspace.arena, text, name, &job->workspace.problems));
 }
 
 void mr_job_free(mr_job *job)

@@ -29,7 +29,7 @@ typedef struct {
     size_t own_threads;         /* See mr_setup_overlap. */
     bool batch_counts_children; /* Attached children count towards `batch_size`. */
     mr_counter *counters;
-    const mr_embed_stage *embedding; /* Its `self`, if it is an embedding stage. */
+    mr_embed_stage *embedding; /* Its `self`, if it is an embedding stage. */
 } mr_stage_plan;
 
 /* Whether the stage runs apart from the workers, and so cuts the pipeline. */
@@ -169,6 +169,9 @@ extern const mr_option mr_common_connector_options[];
 extern const mr_option mr_common_handler_options[];
 extern const mr_option mr_common_stage_options[];
 extern const mr_option mr_common_indexer_options[];
+
+/* As mr_job_load, from HOCON text. `name` stands for the file in messages. */
+mr_job *mr_job_parse(mr_registry *registry, mr_str text, const char *name);
 
 /* For the files of this folder. */
 

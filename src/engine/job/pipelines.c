@@ -84,11 +84,11 @@ static void plan_stage(mr_job *job, mr_pipeline_plan *pipeline, const mr_config 
         &scope, block, mr_arena_printf(job->workspace.arena, "stage '%s'", name.ptr).ptr);
 
     const mr_component *component = mr_job_find_component(&setup, MR_STAGE, "class");
+    stage->def = (const mr_stage_def *)component;
     if (mr_job_bind_component(&setup, component, (mr_binding){mr_common_stage_options, stage},
                               &stage->self))
         mr_job_prepare_component(&setup, component, stage->self);
     mr_conditions_prepare(&stage->conditions, &setup);
-    stage->def = (const mr_stage_def *)component;
     stage->name = name;
     if (!stage->enabled)
         return;

@@ -1,71 +1,156 @@
-/* Turning what a person types into an FTS5 query, and running it. */
-#include "indexers/sqlite/search.h"
-
-#include <glib.h>
+/* Ranking by keywords, by vectors or by both, and reporting the hits. */
+#include <math.h>
 
 #include "indexers/sqlite/database.h"
+#include "indexers/sqlite/ranking.h"
 #include "indexers/sqlite/search_text.h"
+#include "millrace/text.h"
 
-/* With `rank`, FTS5 sorts first and makes snippets only for the rows that are kept. */
-static const char search_sql[] =
-    "SELECT id, index_name, -rank, snippet(search, 0, '" MR_MATCH_START "', '" MR_MATCH_END
-    "', '...', 24), json"
-    " FROM search CROSS JOIN documents ON documents.rowid = search.rowid"
-    " WHERE search MATCH ?1 AND rank MATCH 'bm25(1.0, 0.5)' ORDER BY rank LIMIT ?2";
+#define KEYWORD_WEIGHT 0.5
 
-/* Inside double quotes FTS5 sees only text, and `text` has none of those. */
-static void add_phrase(mr_buf *out, const char *text)
+enum {
+    HYBRID_DEPTH = 100 /* The fewest candidates that each ranking offers. */
+};
+
+typedef struct {
+    sqlite3 *db;
+    const mr_query *query;
+    GStrv phrases;
+    GArray *best;
+    mr_arena *arena;
+} search;
+
+static int best_first(const void *a, const void *b)
 {
-    if (!*text)
-        return;
-    mr_buf_append(out, out->len ? MR_STR(" OR \"") : MR_STR("\""));
-    mr_search_text_append(out, mr_str_from(text));
-    mr_buf_put(out, '"');
+    const mr_candidate *first = a;
+    const mr_candidate *second = b;
+    return first->score != second->score
+               ? (first->score < second->score ? 1 : -1)
+               : (first->document > second->document) - (first->document < second->document);
 }
 
-static void write_expression(mr_buf *out, const char *typed)
+void mr_candidates_keep_best(GArray *candidates, size_t limit)
 {
-    g_autofree char *valid = g_utf8_make_valid(typed, -1);
-    g_auto(GStrv) pieces = g_strsplit(valid, "\"", -1);
-    for (size_t i = 0; pieces[i]; i++) {
-        bool is_quoted = i % 2 == 1 && pieces[i + 1];
-        g_auto(GStrv) phrases = g_strsplit_set(pieces[i], is_quoted ? "" : " \t\r\n", -1);
-        for (char **phrase = phrases; *phrase; phrase++)
-            add_phrase(out, *phrase);
+    g_array_sort(candidates, best_first);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
+    guint kept = 0;
+    for (guint i = 0; i < candidates->len && kept < limit; i++) {
+        mr_candidate *place = &g_array_index(candidates, mr_candidate, kept);
+        *place = g_array_index(candidates, mr_candidate, i);
+        if (!g_hash_table_contains(seen, &place->document))
+            kept += (guint)g_hash_table_add(seen, &place->document);
+    }
+    g_array_set_size(candidates, kept);
+}
+
+/* Each model has its own range of cosines, so the candidates' is stretched to run from 0 to 1. */
+static void weigh_cosines(GArray *nearest)
+{
+    double highest = g_array_index(nearest, mr_candidate, 0).score;
+    double lowest = g_array_index(nearest, mr_candidate, nearest->len - 1).score;
+    for (guint i = 0; i < nearest->len; i++) {
+        double *score = &g_array_index(nearest, mr_candidate, i).score;
+        *score =
+            (1 - KEYWORD_WEIGHT) * (highest > lowest ? (*score - lowest) / (highest - lowest) : 1);
     }
 }
 
-static void report_hit(sqlite3_stmt *row, const mr_query *query)
+/* BM25 counts as a share of what matching the whole query would give. So an exact term weighs
+   fully, while a few common words of a paraphrase barely disturb the order by meaning. */
+static mr_status add_keyword_scores(search *s, size_t depth, mr_error *err)
 {
-    g_autoptr(GString) snippet = g_string_new(mr_sqlite_column(row, 3).ptr);
-    g_string_replace(snippet, MR_WORD_BREAK, "", 0);
-    mr_hit hit = {.id = mr_sqlite_column(row, 0),
-                  .index = mr_sqlite_column(row, 1),
-                  .score = sqlite3_column_double(row, 2),
-                  .snippet = {snippet->str, snippet->len},
-                  .json = mr_sqlite_column(row, 4)};
-    query->on_hit(query->data, &hit);
+    g_autoptr(GArray) matches = g_array_new(FALSE, FALSE, sizeof(mr_candidate));
+    double full;
+    MR_TRY(mr_keyword_rank(s->db, s->phrases, depth, matches, err));
+    MR_TRY(mr_keyword_full_score(s->db, s->phrases, &full, err));
+    g_autoptr(GHashTable) nearest = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (guint i = 0; i < s->best->len; i++)
+        g_hash_table_add(nearest, &g_array_index(s->best, mr_candidate, i));
+    for (guint i = 0; i < matches->len; i++) {
+        mr_candidate *match = &g_array_index(matches, mr_candidate, i);
+        const mr_candidate *near = g_hash_table_lookup(nearest, match);
+        full = fmax(full, fmax(match->score, 1));
+        match->score = KEYWORD_WEIGHT * match->score / full + (near ? near->score : 0);
+        match->vector = near ? near->vector : 0;
+    }
+    g_array_append_vals(s->best, matches->data, matches->len);
+    return MR_OK;
 }
 
-static mr_status find_hits(sqlite3 *db, mr_str expression, const mr_query *query, mr_error *err)
+static mr_status rank(search *s, mr_error *err)
 {
-    sqlite3_stmt *rows;
-    MR_TRY(mr_sqlite_prepare(db, search_sql, &rows, err));
-    mr_sqlite_bind(rows, 1, expression);
-    sqlite3_bind_int64(rows, 2, query->limit);
-    while (sqlite3_step(rows) == SQLITE_ROW)
-        report_hit(rows, query);
-    return sqlite3_finalize(rows) == SQLITE_OK ? MR_OK : mr_sqlite_error(db, err);
+    size_t limit = (size_t)s->query->limit;
+    mr_search_mode mode = s->query->mode;
+    size_t depth = mode == MR_SEARCH_VECTOR ? limit : MAX(limit, HYBRID_DEPTH);
+    if (mode != MR_SEARCH_KEYWORD)
+        MR_TRY(mr_nearest_rank(s->db, s->query, depth, s->best, err));
+    if (!s->best->len && (mode == MR_SEARCH_KEYWORD || mode == MR_SEARCH_ANY))
+        return mr_keyword_rank(s->db, s->phrases, limit, s->best, err);
+    if (!s->best->len)
+        return mr_fail(
+            err, MR_ERR_FATAL,
+            "the index has no vectors; they come from the 'dest' field of an embedding stage");
+    if (mode == MR_SEARCH_VECTOR)
+        return MR_OK;
+    weigh_cosines(s->best);
+    MR_TRY(add_keyword_scores(s, depth, err));
+    mr_candidates_keep_best(s->best, limit);
+    return MR_OK;
+}
+
+static mr_status read_document(search *s, int64_t document, mr_hit *hit, mr_error *err)
+{
+    sqlite3_stmt *row;
+    MR_TRY(mr_sqlite_prepare(s->db, "SELECT id, index_name, json FROM documents WHERE rowid = ?1",
+                             &row, err));
+    sqlite3_bind_int64(row, 1, document);
+    if (sqlite3_step(row) == SQLITE_ROW) {
+        hit->id = mr_arena_copy(s->arena, mr_sqlite_column(row, 0));
+        hit->index = mr_arena_copy(s->arena, mr_sqlite_column(row, 1));
+        hit->json = mr_arena_copy(s->arena, mr_sqlite_column(row, 2));
+    }
+    MR_TRY(mr_sqlite_discard(row, err));
+    return hit->id.ptr
+               ? MR_OK
+               : mr_fail(err, MR_ERR_FATAL, "row %" G_GINT64_FORMAT " is missing", document);
+}
+
+static mr_status report(search *s, const mr_candidate *candidate, mr_error *err)
+{
+    mr_arena_reset(s->arena);
+    mr_hit hit = {.score = candidate->score};
+    MR_TRY(read_document(s, candidate->document, &hit, err));
+    g_autoptr(GString) snippet = g_string_new(NULL);
+    if (candidate->vector)
+        MR_TRY(mr_nearest_passage(s->db, candidate->vector, s->arena, &hit, err));
+    else
+        MR_TRY(mr_keyword_snippet(s->db, s->phrases, candidate->document, snippet, err));
+    g_string_append(snippet, hit.snippet.len ? hit.snippet.ptr : "");
+    g_string_replace(snippet, MR_WORD_BREAK, "", 0);
+    hit.snippet = (mr_str){snippet->str, snippet->len};
+    s->query->on_hit(s->query->data, &hit);
+    return MR_OK;
+}
+
+static mr_status find_hits(search *s, mr_error *err)
+{
+    /* One transaction, so that a run cannot change the index between the steps. */
+    MR_TRY(mr_sqlite_execute(s->db, "PRAGMA mmap_size = 1099511627776; BEGIN", err));
+    MR_TRY(rank(s, err));
+    for (guint i = 0; i < s->best->len; i++)
+        MR_TRY(report(s, &g_array_index(s->best, mr_candidate, i), err));
+    return MR_OK;
 }
 
 mr_status mr_index_search(const char *path, const mr_query *query, mr_error *err)
 {
     sqlite3 *db;
     MR_TRY(mr_index_open(path, false, &db, err));
-    mr_buf expression = {0};
-    write_expression(&expression, query->text);
-    mr_status status = expression.len ? find_hits(db, mr_buf_str(&expression), query, err) : MR_OK;
-    mr_buf_free(&expression);
+    g_auto(GStrv) phrases = mr_keyword_phrases(query->text);
+    g_autoptr(GArray) best = g_array_new(FALSE, FALSE, sizeof(mr_candidate));
+    search s = {db, query, phrases, best, mr_arena_new()};
+    mr_status status = mr_text_is_blank(mr_str_from(query->text)) ? MR_OK : find_hits(&s, err);
+    mr_arena_free(s.arena);
     mr_index_close(db);
     return status == MR_OK ? MR_OK : mr_error_prefix(err, "%s", path);
 }

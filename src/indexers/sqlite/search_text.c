@@ -88,6 +88,13 @@ static void add_text(extraction *into, mr_str text)
         add_piece(into->text, text);
 }
 
+static bool is_chunk(const mr_value *object)
+{
+    return mr_value_member(object, MR_STR("chunk_number")) != NULL;
+}
+
+static void add_document(extraction *into, const mr_value *object);
+
 static void add_value(extraction *into, const mr_value *value)
 {
     mr_str bytes;
@@ -100,6 +107,10 @@ static void add_value(extraction *into, const mr_value *value)
             add_value(into, mr_value_at(value, i));
         break;
     case MR_OBJECT:
+        if (is_chunk(value)) {
+            add_document(into, value);
+            break;
+        }
         for (size_t i = 0; i < mr_value_member_count(value); i++)
             add_value(into, mr_value_member_at(value, i));
         break;
@@ -120,9 +131,9 @@ static bool is_one_of(mr_str name, const char *const *names)
     return *names != NULL;
 }
 
-void mr_search_text_extract(mr_doc *doc, mr_buf *content, mr_buf *labels)
+/* What connectors and ChunkText add says where a text is from, not what it is about. */
+static void add_document(extraction *into, const mr_value *object)
 {
-    /* What connectors add says where a document is from, not what it is about. */
     static const char *const names[] = {"id", "source", "filename", "file_path", NULL};
     static const char *const figures[] = {"run_id",
                                           "csvLineNumber",
@@ -130,10 +141,20 @@ void mr_search_text_extract(mr_doc *doc, mr_buf *content, mr_buf *labels)
                                           "file_creation_date",
                                           "file_modification_date",
                                           NULL};
-    mr_str name;
-    for (size_t cursor = 0; mr_doc_next_field(doc, &cursor, &name);) {
-        extraction into = {is_one_of(name, names) ? labels : content, labels, mr_doc_arena(doc)};
-        if (!is_one_of(name, figures))
-            add_value(&into, mr_doc_get(doc, name));
+    static const char *const of_chunks[] = {"parent_id", "chunk_number", "total_chunks",
+                                            "offset",    "length",       NULL};
+    bool has_chunk_fields = is_chunk(object);
+    for (size_t i = 0; i < mr_value_member_count(object); i++) {
+        mr_str name = mr_value_member_name(object, i);
+        extraction member = {is_one_of(name, names) ? into->labels : into->text, into->labels,
+                             into->arena};
+        if (!is_one_of(name, figures) && !(has_chunk_fields && is_one_of(name, of_chunks)))
+            add_value(&member, mr_value_member_at(object, i));
     }
+}
+
+void mr_search_text_extract(mr_arena *arena, const mr_value *document, mr_buf *content,
+                            mr_buf *labels)
+{
+    add_document(&(extraction){content, labels, arena}, document);
 }

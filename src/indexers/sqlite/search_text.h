@@ -8,7 +8,8 @@
 #define MR_WORD_BREAK "\xE2\x80\x8B"
 
 /* Every string and number, bytes that are text, and of XML its text and attributes alone. */
-void mr_search_text_extract(mr_doc *doc, mr_buf *content, mr_buf *labels);
+void mr_search_text_extract(mr_arena *arena, const mr_value *document, mr_buf *content,
+                            mr_buf *labels);
 /* Appends text as documents and queries both have it: on one line, with word breaks added. */
 void mr_search_text_append(mr_buf *out, mr_str text);
 

@@ -1,19 +1,29 @@
 /* SQLite: the embedded index, which `millrace search` queries. */
 #include "indexers/indexers.h"
 #include "indexers/sqlite/search_text.h"
+#include "indexers/sqlite/vectors.h"
 #include "indexers/sqlite/writer.h"
+#include "millrace/json.h"
 
 typedef struct {
     mr_str location;
     const char *path;
+    mr_embedded_fields embedded;
     mr_index_writer *writer;
 } sqlite_indexer;
 
-/* A write is encoded as its JSON, content and labels, and then this. */
-typedef struct {
-    size_t content;
-    size_t labels;
-} lengths;
+/* A write is encoded as its JSON, these parts, and then their lengths. */
+enum {
+    CONTENT,
+    LABELS,
+    VECTORS,
+    PART_COUNT
+};
+
+enum {
+    LARGEST_WRITE = 900 << 20, /* SQLite takes a row of 10^9 bytes. */
+    LONGEST_ID = 1 << 20,
+};
 
 static const mr_option options[] = {
     {.name = "path",
@@ -31,12 +41,17 @@ static void prepare(void *self, mr_setup *setup)
     indexer->path = mr_setup_local_path(setup, "path", indexer->location);
     if (indexer->path)
         mr_setup_writes(setup, "path", indexer->path);
+    indexer->embedded = mr_setup_embedded_fields(setup);
+    for (size_t i = 0; i < indexer->embedded.count; i++)
+        mr_setup_need_field(setup, indexer->embedded.items[i].name);
+    mr_setup_backend(
+        setup, &(mr_backend_facts){.max_request_bytes = LARGEST_WRITE, .max_id_bytes = LONGEST_ID});
 }
 
 static mr_status open_index(void *self, mr_run *run, mr_error *err)
 {
     sqlite_indexer *indexer = self;
-    MR_TRY(mr_index_writer_open(indexer->path, &indexer->writer, err));
+    MR_TRY(mr_index_writer_open(indexer->path, indexer->embedded, &indexer->writer, err));
     mr_log(MR_LOG_INFO, "SQLite", "Indexing into %s, which 'millrace search' queries.",
            indexer->path);
     return MR_OK;
@@ -53,31 +68,37 @@ static mr_status encode(const void *self, mr_operation *operation, mr_doc *doc, 
 {
     if (mr_operation_type(operation) != MR_OP_WRITE)
         return MR_OK;
-    mr_buf content = {0};
-    mr_buf labels = {0};
-    mr_search_text_extract(doc, &content, &labels);
-    mr_operation_write_json(operation, doc, out);
-    mr_buf_append(out, mr_buf_str(&content));
-    mr_buf_append(out, mr_buf_str(&labels));
-    mr_buf_append(out,
-                  (mr_str){(const char *)&(lengths){content.len, labels.len}, sizeof(lengths)});
-    mr_buf_free(&content);
-    mr_buf_free(&labels);
+    mr_buf parts[PART_COUNT] = {0};
+    mr_arena *arena = mr_doc_arena(doc);
+    const mr_value *stored = mr_vectors_take(
+        arena, mr_doc_to_object(doc), ((const sqlite_indexer *)self)->embedded, &parts[VECTORS]);
+    mr_search_text_extract(arena, stored, &parts[CONTENT], &parts[LABELS]);
+    mr_json_write_value(out, stored);
+    size_t lengths[PART_COUNT];
+    for (size_t i = 0; i < PART_COUNT; i++) {
+        lengths[i] = parts[i].len;
+        mr_buf_append(out, mr_buf_str(&parts[i]));
+        mr_buf_free(&parts[i]);
+    }
+    mr_buf_append(out, (mr_str){(const char *)lengths, sizeof lengths});
     return MR_OK;
 }
 
 static mr_index_entry decode(const mr_operation *operation)
 {
     mr_str bytes = mr_operation_bytes(operation);
-    const char *end = bytes.ptr + bytes.len - sizeof(lengths);
-    lengths of;
-    memcpy(&of, end, sizeof of);
-    const char *content = end - of.labels - of.content;
-    return (mr_index_entry){.index = mr_operation_index(operation),
-                            .id = mr_operation_id(operation),
-                            .json = mr_str_between(bytes.ptr, content),
-                            .content = {content, of.content},
-                            .labels = {content + of.content, of.labels}};
+    size_t lengths[PART_COUNT];
+    const char *end = bytes.ptr + bytes.len - sizeof lengths;
+    memcpy(lengths, end, sizeof lengths);
+    mr_str parts[PART_COUNT];
+    for (size_t i = PART_COUNT; i--; end -= lengths[i])
+        parts[i] = mr_str_between(end - lengths[i], end);
+    return (mr_index_entry){mr_operation_index(operation),
+                            mr_operation_id(operation),
+                            mr_str_between(bytes.ptr, end),
+                            parts[CONTENT],
+                            parts[LABELS],
+                            parts[VECTORS]};
 }
 
 static mr_status apply(mr_index_writer *writer, const mr_operation *operation, mr_error *err)
@@ -95,13 +116,8 @@ static mr_status apply(mr_index_writer *writer, const mr_operation *operation, m
 static mr_status apply_all(mr_index_writer *writer, mr_request *request, mr_error *err)
 {
     MR_TRY(mr_index_begin(writer, err));
-    for (size_t i = 0; i < mr_request_count(request); i++) {
-        mr_status status = apply(writer, mr_request_operation(request, i), err);
-        if (status == MR_ERR_DOCUMENT)
-            mr_request_fail(request, i, err);
-        else
-            MR_TRY(status);
-    }
+    for (size_t i = 0; i < mr_request_count(request); i++)
+        MR_TRY(apply(writer, mr_request_operation(request, i), err));
     return mr_index_commit(writer, err);
 }
 
@@ -118,16 +134,15 @@ const mr_indexer_def mr_indexer_sqlite = {
         {
             MR_INDEXER_ABI,
             .name = "SQLite",
-            .summary =
-                "Keep documents in one local file with a full-text index, for 'millrace search'.",
+            .summary = "Keep documents in one local file with a full-text index and their vectors, "
+                       "for 'millrace search'.",
             .example = "path: products.db",
             .options = options,
             .size = sizeof(sqlite_indexer),
             .prepare = prepare,
         },
     .block = "sqlite",
-    .abilities =
-        MR_CAN_ROUTE_INDEX | MR_CAN_DELETE | MR_CAN_DELETE_BY_FIELD | MR_CAN_NEST | MR_CAN_REJECT,
+    .abilities = MR_CAN_ROUTE_INDEX | MR_CAN_DELETE | MR_CAN_DELETE_BY_FIELD | MR_CAN_NEST,
     .default_batch_size = 10000,
     .open = open_index,
     .close = close_index,

@@ -4,11 +4,7 @@
 #include <glib.h>
 
 #include "indexers/sqlite/database.h"
-#include "millrace/json.h"
-
-enum {
-    DEEPEST_JSON = 20000 /* Beyond limits.maxDepth, since stages can add to it. */
-};
+#include "indexers/sqlite/vectors.h"
 
 /*
  * FTS5 writes a segment whenever rowids stop rising. So a changed document gets a new rowid, and
@@ -28,6 +24,9 @@ typedef enum {
     DELETE,
     INSERT_TEXT,
     DELETE_TEXT,
+    USE_MODEL,
+    INSERT_VECTOR,
+    DELETE_VECTORS,
     SCAN,
     ADD_LOOKUP,
     MATCH,
@@ -41,6 +40,11 @@ static const char *const sql[STATEMENT_COUNT] = {
     [DELETE] = "DELETE FROM documents WHERE rowid = ?1",
     [INSERT_TEXT] = "INSERT INTO search (rowid, content, labels) VALUES (?1, ?2, ?3)",
     [DELETE_TEXT] = "DELETE FROM search WHERE rowid = ?1",
+    [USE_MODEL] = ("INSERT INTO models VALUES (NULL, ?1, ?2, ?3, (SELECT ifnull(max(turn), 0) + 1 "
+                   "FROM models))"
+                   " ON CONFLICT DO UPDATE SET source = ?3, turn = excluded.turn RETURNING rowid"),
+    [INSERT_VECTOR] = "INSERT INTO vectors VALUES (NULL, ?1, ?2, ?3, ?4)",
+    [DELETE_VECTORS] = "DELETE FROM vectors WHERE document = ?1",
     [SCAN] = "SELECT rowid, json FROM documents",
     [ADD_LOOKUP] = "INSERT OR IGNORE INTO lookup VALUES (?1, ?2, ?3)",
     [MATCH] = ("SELECT document FROM lookup CROSS JOIN documents ON documents.rowid = document"
@@ -54,17 +58,21 @@ struct mr_index_writer {
     GArray *stale;
     GPtrArray *lookup_fields;
     mr_arena *scratch;
+    mr_embedded_fields embedded;
+    int64_t *models; /* The rowid of each one's model, once it has written a vector. */
 };
 
 static mr_status prepare_statements(mr_index_writer *writer, mr_error *err)
 {
+    MR_TRY(mr_sqlite_execute(writer->db, "PRAGMA cache_size = -16384", err));
     MR_TRY(mr_sqlite_execute(writer->db, temporary_tables, err));
     for (size_t i = 0; i < STATEMENT_COUNT; i++)
         MR_TRY(mr_sqlite_prepare(writer->db, sql[i], &writer->statements[i], err));
     return MR_OK;
 }
 
-mr_status mr_index_writer_open(const char *path, mr_index_writer **opened, mr_error *err)
+mr_status mr_index_writer_open(const char *path, mr_embedded_fields embedded,
+                               mr_index_writer **opened, mr_error *err)
 {
     sqlite3 *db;
     MR_TRY(mr_index_open(path, true, &db, err));
@@ -73,7 +81,9 @@ mr_status mr_index_writer_open(const char *path, mr_index_writer **opened, mr_er
                                 .stale = g_array_new(FALSE, FALSE, sizeof(int64_t)),
                                 .lookup_fields =
                                     g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
-                                .scratch = mr_arena_new()};
+                                .scratch = mr_arena_new(),
+                                .embedded = embedded,
+                                .models = g_new0(int64_t, embedded.count)};
     if (prepare_statements(writer, err) != MR_OK) {
         mr_index_writer_close(writer);
         return mr_error_prefix(err, "%s", path);
@@ -90,6 +100,7 @@ void mr_index_writer_close(mr_index_writer *writer)
     g_array_unref(writer->stale);
     g_ptr_array_unref(writer->lookup_fields);
     mr_arena_free(writer->scratch);
+    g_free(writer->models);
     g_free(writer);
 }
 
@@ -136,9 +147,7 @@ static mr_status add_lookups(mr_index_writer *writer, mr_str field, int64_t rowi
 {
     mr_doc *doc;
     mr_arena_reset(writer->scratch);
-    if (mr_json_parse_doc(writer->scratch, json, &(mr_json_scan){DEEPEST_JSON}, &doc, err) != MR_OK)
-        return mr_fail(err, MR_ERR_FATAL, "row %" G_GINT64_FORMAT " is damaged: %s", rowid,
-                       err->message);
+    MR_TRY(mr_index_parse(writer->scratch, json, &doc, err));
     const mr_value *values = mr_doc_get(doc, field);
     sqlite3_stmt *insert = writer->statements[ADD_LOOKUP];
     for (size_t i = 0; i < mr_value_count(values); i++) {
@@ -169,14 +178,16 @@ static mr_status ensure_lookup(mr_index_writer *writer, mr_str field, mr_error *
 /* Deletes the documents that were added to `stale` from this position on. */
 static mr_status delete_stale(mr_index_writer *writer, guint from, mr_error *err)
 {
-    for (guint i = from; i < writer->stale->len; i++)
+    for (guint i = from; i < writer->stale->len; i++) {
         MR_TRY(run_on_rowid(writer, DELETE, g_array_index(writer->stale, int64_t, i), err));
+        MR_TRY(run_on_rowid(writer, DELETE_VECTORS, g_array_index(writer->stale, int64_t, i), err));
+    }
     return MR_OK;
 }
 
-/* Deletes the document unless its JSON is `json`, which `*is_same` reports. */
+/* Deletes the document unless its JSON is `json`, when `*same` is its rowid and not 0. */
 static mr_status delete_unless_same(mr_index_writer *writer, mr_str index, mr_str id, mr_str json,
-                                    bool *is_same, mr_error *err)
+                                    int64_t *same, mr_error *err)
 {
     sqlite3_stmt *find = writer->statements[FIND];
     guint from = writer->stale->len;
@@ -184,8 +195,8 @@ static mr_status delete_unless_same(mr_index_writer *writer, mr_str index, mr_st
     mr_sqlite_bind(find, 2, index);
     mr_sqlite_bind(find, 3, json);
     bool exists = sqlite3_step(find) == SQLITE_ROW;
-    *is_same = exists && sqlite3_column_int(find, 1);
-    if (exists && !*is_same)
+    *same = exists && sqlite3_column_int(find, 1) ? sqlite3_column_int64(find, 0) : 0;
+    if (exists && !*same)
         g_array_append_vals(writer->stale, &(int64_t){sqlite3_column_int64(find, 0)}, 1);
     MR_TRY(mr_sqlite_finish(find, err));
     return delete_stale(writer, from, err);
@@ -206,22 +217,48 @@ static mr_status insert_entry(mr_index_writer *writer, const mr_index_entry *ent
     return MR_OK;
 }
 
+static mr_status use_model(mr_index_writer *writer, size_t field, mr_error *err)
+{
+    sqlite3_stmt *upsert = writer->statements[USE_MODEL];
+    mr_sqlite_bind(upsert, 1, writer->embedded.items[field].name);
+    mr_sqlite_bind(upsert, 2, writer->embedded.items[field].model);
+    mr_sqlite_bind(upsert, 3, writer->embedded.items[field].source);
+    if (sqlite3_step(upsert) == SQLITE_ROW)
+        writer->models[field] = sqlite3_column_int64(upsert, 0);
+    return mr_sqlite_finish(upsert, err);
+}
+
+static mr_status insert_vectors(mr_index_writer *writer, int64_t rowid, mr_str vectors,
+                                mr_error *err)
+{
+    sqlite3_stmt *insert = writer->statements[INSERT_VECTOR];
+    for (mr_stored_vector vector; mr_vectors_next(&vectors, &vector);) {
+        if (!writer->models[vector.field])
+            MR_TRY(use_model(writer, vector.field, err));
+        sqlite3_bind_int64(insert, 2, writer->models[vector.field]);
+        if (vector.child.ptr)
+            mr_sqlite_bind(insert, 3, vector.child);
+        else
+            sqlite3_bind_null(insert, 3);
+        mr_sqlite_bind_bytes(insert, 4, vector.packed);
+        MR_TRY(run_on_rowid(writer, INSERT_VECTOR, rowid, err));
+    }
+    return MR_OK;
+}
+
 mr_status mr_index_upsert(mr_index_writer *writer, const mr_index_entry *entry, mr_error *err)
 {
-    size_t largest_row = MAX(entry->index.len + entry->id.len + entry->json.len,
-                             entry->content.len + entry->labels.len);
-    int limit = sqlite3_limit(writer->db, SQLITE_LIMIT_LENGTH, -1);
-    if (largest_row + 64 > (size_t)limit)
-        return mr_fail(err, MR_ERR_DOCUMENT, "the document is over SQLite's limit of %d bytes",
-                       limit);
-    bool is_same;
-    MR_TRY(delete_unless_same(writer, entry->index, entry->id, entry->json, &is_same, err));
-    return is_same ? MR_OK : insert_entry(writer, entry, err);
+    int64_t same;
+    MR_TRY(delete_unless_same(writer, entry->index, entry->id, entry->json, &same, err));
+    /* The same text may have met another model. */
+    MR_TRY(same ? run_on_rowid(writer, DELETE_VECTORS, same, err)
+                : insert_entry(writer, entry, err));
+    return insert_vectors(writer, same ? same : writer->last_rowid, entry->vectors, err);
 }
 
 mr_status mr_index_delete(mr_index_writer *writer, mr_str index, mr_str id, mr_error *err)
 {
-    return delete_unless_same(writer, index, id, MR_STR_NONE, &(bool){false}, err);
+    return delete_unless_same(writer, index, id, MR_STR_NONE, &(int64_t){0}, err);
 }
 
 mr_status mr_index_delete_matching(mr_index_writer *writer, mr_str index, mr_str field,
