@@ -35,6 +35,8 @@ file(GLOB sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(millrace ${sources} ${objects})
 target_link_libraries(millrace PRIVATE dependencies)
 set_property(TARGET millrace PROPERTY ENABLE_EXPORTS ON)
+# For the C++ library that optional modules bring: see scripts/install-runtime.
+set_property(TARGET millrace PROPERTY BUILD_RPATH "$ORIGIN/lib")
 
 add_subdirectory(modules)
 

@@ -7,11 +7,18 @@ CONFIGURE = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
 C_FILES = $(shell find include modules src tests bench -name '*.c' -o -name '*.h' -o -name '*.cpp')
 LINTERS = $(BUILD)/linters
 
-.PHONY: all demo test-programs test test-services bench bench-stages bench-workloads docs lint format clean
+.PHONY: all models demo test-programs test test-services bench bench-stages bench-workloads docs lint format clean
 
 all:
 	@scripts/install-packages build
 	@test -f $(BUILD)/build.ninja || $(CONFIGURE) >/dev/null
+	@cmake --build $(BUILD) --target millrace
+
+# LocalEmbed and RecognizeEntities need this.
+models:
+	@scripts/install-packages build
+	@scripts/install-runtime $(BUILD) onnx 'onnxruntime-cpp=*=*cpu'
+	@$(CONFIGURE) >/dev/null
 	@cmake --build $(BUILD) --target millrace
 
 demo: all
@@ -27,7 +34,7 @@ test: test-programs
 	ctest --test-dir $(BUILD) --output-on-failure --parallel 2
 	$(PYTEST) tests/system
 
-test-services: test-programs
+test-services: models test-programs
 	@scripts/install-packages services
 	$(PYTEST) tests/services
 
@@ -51,7 +58,7 @@ $(LINTERS)/installed: lint-requirements.txt
 	$(LINTERS)/bin/pip install --quiet --requirement $<
 	@touch $@
 
-lint: test-programs $(LINTERS)/installed
+lint: models test-programs $(LINTERS)/installed
 	@scripts/install-packages lint
 	@clang-format --dry-run --Werror $(C_FILES)
 	$(LINTERS)/bin/ruff format --check .

@@ -42,3 +42,9 @@ file(GLOB sources CONFIGURE_DEPENDS plugin/probe*.c)
 add_plugin(probes ${sources})
 add_plugin(other_abi plugin/other_abi.c)
 add_plugin(http_probe plugin/http_probe.c)
+
+# The local models' tokenizers, for tests that compare them with the original library.
+file(GLOB sources CONFIGURE_DEPENDS ../modules/LocalModels/tokenizer/*.c)
+add_executable(tokenize tools/tokenize.c ../modules/LocalModels/settings.c ${sources})
+target_include_directories(tokenize PRIVATE ../modules/LocalModels)
+target_link_libraries(tokenize PRIVATE document)

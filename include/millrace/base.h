@@ -64,6 +64,9 @@ MR_API bool mr_str_list_has(mr_str_list list, mr_str item);
    record belongs in it, or it slows each thread that reads a neighbour. */
 MR_API __attribute__((returns_nonnull)) void *mr_alloc_apart(size_t size);
 
+/* The cores that this process may run on, within its container's CPU quota. */
+MR_API int mr_usable_cores(void);
+
 /* Arenas: allocation never fails (out of memory aborts) and nothing is freed singly. */
 
 typedef struct mr_arena mr_arena;

@@ -39,6 +39,10 @@ typedef struct {
 /* A plugin is a shared library that defines this list, ended by NULL. */
 MR_API extern const mr_component *const mr_plugin_components[];
 
+/* From `prepare`: loads an optional module and returns its `mr_module_interface`. If the build
+   lacks it, reports how to add it and returns NULL. */
+MR_API const void *mr_setup_module(mr_setup *setup, const char *name);
+
 /* A run in progress. All of these can be called from any thread. */
 typedef struct mr_run mr_run;
 

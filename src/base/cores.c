@@ -1,8 +1,9 @@
-#include "base/cores.h"
-
+/* How many cores there are to work with. */
 #include <glib.h>
 #include <math.h>
 #include <sched.h>
+
+#include "millrace/base.h"
 
 /* The file holds "QUOTA PERIOD", or "max PERIOD" for no limit. */
 static double container_quota(void)

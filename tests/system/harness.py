@@ -25,6 +25,10 @@ def sequence(count):
     return {"class": "SequenceConnector", "numDocs": count}
 
 
+def has_module(name):
+    return (BUILD / "modules" / "optional" / f"{name}.so").exists()
+
+
 def conformance(name):
     """The folder of a public test set; skips the caller when it is absent."""
     folder = SHARED / "conformance" / name

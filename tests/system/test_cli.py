@@ -8,7 +8,7 @@ import shutil
 import subprocess
 
 import pytest
-from harness import BUILD, PROBES, PROGRAM, ROOT, sequence
+from harness import BUILD, PROBES, PROGRAM, ROOT, has_module, sequence
 
 BROKEN = """\
 connectors: [
@@ -201,6 +201,8 @@ def test_every_listed_component_has_a_valid_example(millrace):
                 millrace.write(path.strip(), "term\n")
             millrace.write("job.conf", shapes[title].format(example))
             variables = dict.fromkeys(re.findall(r"\$\{(\w+)\}", example), "value")
+            if name in ("LocalEmbed", "RecognizeEntities") and not has_module("onnx"):
+                continue
             assert millrace.call("validate", "job.conf", env=variables).stderr == "", name
 
 

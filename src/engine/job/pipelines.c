@@ -1,7 +1,6 @@
 /* Planning pipelines and their stages. */
 #include <xxhash.h>
 
-#include "base/cores.h"
 #include "engine/job/job.h"
 
 enum {

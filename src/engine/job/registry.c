@@ -138,6 +138,7 @@ mr_status mr_registry_add(mr_registry *registry, const mr_component *const *comp
 static mr_status unknown(const mr_registry *registry, mr_component_kind kind, mr_str name,
                          mr_error *err)
 {
+    MR_TRY(mr_check_not_replaced(name, err));
     mr_suggestion suggestion = {mr_short_class_name(name)};
     for (size_t i = 0; i < mr_registry_count(registry); i++) {
         if (mr_registry_at(registry, i)->abi.kind == kind)
