@@ -113,6 +113,14 @@ void token_list_add(mr_arena *arena, token_list *list, int32_t id, span origin)
 uint32_t char_category(uint32_t c)
 {
     /* Its tables are those of Unicode 8, and models have learnt what they gave. */
+    static const uint32_t changed[][2] = {
+        {0x166D, U_GC_PO_MASK}, {0x1734, U_GC_MN_MASK}, {0x1885, U_GC_LO_MASK},
+        {0x1886, U_GC_LO_MASK}, {0xA9BD, U_GC_MC_MASK}, {0x111C9, U_GC_PO_MASK},
+    };
+    for (size_t i = 0; i < MR_COUNT(changed) && c >= changed[i][0]; i++) {
+        if (c == changed[i][0])
+            return changed[i][1];
+    }
     UVersionInfo age = {0};
     if (c >= 0x80)
         u_charAge((UChar32)c, age);
