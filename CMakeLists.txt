@@ -39,6 +39,7 @@ set_property(TARGET millrace PROPERTY ENABLE_EXPORTS ON)
 set_property(TARGET millrace PROPERTY BUILD_RPATH "$ORIGIN/lib")
 
 add_subdirectory(modules)
+add_subdirectory(src/extract)
 
 add_executable(bulk_sink bench/bulk_sink.c)
 target_link_libraries(bulk_sink PRIVATE dependencies)

@@ -22,6 +22,7 @@ struct mr_xml_parser {
 
     const mr_xml_events *events;
     void *data;
+    const mr_stream *stream;
     uint64_t first_line;
     size_t depth;
     size_t expansion_left;
@@ -182,8 +183,11 @@ void mr_xml_parser_free(mr_xml_parser *parser)
     free(parser);
 }
 
-mr_status mr_xml_parse(mr_xml_parser *parser, mr_str text, uint64_t first_line,
-                       const mr_xml_events *events, void *data, mr_error *err)
+/* The limits above stand in for libxml2's own, which XML_PARSE_HUGE lifts. */
+#define PARSE_OPTIONS (XML_PARSE_NONET | XML_PARSE_NOENT | XML_PARSE_HUGE)
+
+static void begin(mr_xml_parser *parser, size_t length, uint64_t first_line,
+                  const mr_xml_events *events, void *data, mr_error *err)
 {
     /* libxml2 keeps every name that it has seen. */
     if (xmlDictSize(parser->context->dict) > MAX_REMEMBERED_NAMES) {
@@ -194,16 +198,65 @@ mr_status mr_xml_parse(mr_xml_parser *parser, mr_str text, uint64_t first_line,
     parser->data = data;
     parser->first_line = first_line;
     parser->depth = 0;
-    parser->expansion_left = EXPANSION_BYTES + EXPANSION_FACTOR * text.len;
+    parser->expansion_left = EXPANSION_BYTES + EXPANSION_FACTOR * length;
     parser->err = err;
     parser->has_failed = parser->met_limit = false;
-    /* The limits above stand in for libxml2's own, which XML_PARSE_HUGE lifts. */
-    xmlFreeDoc(xmlCtxtReadMemory(parser->context, text.ptr, (int)text.len, NULL, NULL,
-                                 XML_PARSE_NONET | XML_PARSE_NOENT | XML_PARSE_HUGE |
-                                     XML_PARSE_IGNORE_ENC));
+}
+
+static mr_status outcome(const mr_xml_parser *parser)
+{
     if (!parser->has_failed && !parser->context->wellFormed)
-        return mr_fail(err, MR_ERR_DOCUMENT, "invalid XML");
-    return parser->has_failed ? err->status : MR_OK;
+        return mr_fail(parser->err, MR_ERR_DOCUMENT, "invalid XML");
+    return parser->has_failed ? parser->err->status : MR_OK;
+}
+
+mr_status mr_xml_parse(mr_xml_parser *parser, mr_str text, uint64_t first_line,
+                       const mr_xml_events *events, void *data, mr_error *err)
+{
+    begin(parser, text.len, first_line, events, data, err);
+    xmlFreeDoc(xmlCtxtReadMemory(parser->context, text.ptr, (int)text.len, NULL, NULL,
+                                 PARSE_OPTIONS | XML_PARSE_IGNORE_ENC));
+    return outcome(parser);
+}
+
+static void forget_declarations(mr_xml_parser *parser)
+{
+    xmlFreeDoc(parser->declarations);
+    xmlFreeDoc(parser->stand_ins);
+    parser->declarations = parser->stand_ins = NULL;
+}
+
+static int read_stream(void *argument, char *bytes, int capacity)
+{
+    mr_xml_parser *parser = argument;
+    size_t count = 0;
+    bool ended = false;
+    if (!parser->has_failed)
+        parser->has_failed = parser->stream->read(parser->stream->state, bytes, (size_t)capacity,
+                                                  &count, &ended, parser->err) != MR_OK;
+    return parser->has_failed ? 0 : (int)count;
+}
+
+mr_status mr_xml_parse_stream(mr_xml_parser *parser, const mr_stream *stream,
+                              const mr_xml_events *events, void *data, mr_error *err)
+{
+    forget_declarations(parser);
+    begin(parser, 0, 1, events, data, err);
+    parser->stream = stream;
+    xmlFreeDoc(
+        xmlCtxtReadIO(parser->context, read_stream, NULL, parser, NULL, NULL, PARSE_OPTIONS));
+    return outcome(parser);
+}
+
+mr_str mr_xml_attribute(int count, const xmlChar **attributes, const char *name)
+{
+    bool wants_prefix = *name == ':';
+    for (; count > 0; count--, attributes += 5) {
+        if ((!wants_prefix || attributes[1]) &&
+            xmlStrEqual(attributes[0], BAD_CAST name + wants_prefix))
+            return mr_str_between((const char *)attributes[3], (const char *)attributes[4]);
+    }
+    return MR_STR_NONE;
 }
 
 static const char *past(const char *from, const char *end, const char *token)
@@ -237,9 +290,7 @@ static size_t doctype_end(mr_str text)
 mr_status mr_xml_parse_document(mr_xml_parser *parser, mr_str text, const mr_xml_events *events,
                                 void *data, mr_error *err)
 {
-    xmlFreeDoc(parser->declarations);
-    xmlFreeDoc(parser->stand_ins);
-    parser->declarations = parser->stand_ins = NULL;
+    forget_declarations(parser);
     parser->met_limit = false;
     size_t prolog = doctype_end(text);
     uint64_t line = 1;

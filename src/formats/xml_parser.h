@@ -7,7 +7,7 @@
 
 #include <libxml/parser.h>
 
-#include "millrace/base.h"
+#include "millrace/input.h"
 
 typedef struct mr_xml_parser mr_xml_parser;
 
@@ -32,6 +32,12 @@ mr_status mr_xml_parse(mr_xml_parser *parser, mr_str text, uint64_t first_line,
    ignored. */
 mr_status mr_xml_parse_document(mr_xml_parser *parser, mr_str text, const mr_xml_events *events,
                                 void *data, mr_error *err);
+/* The same for a document of any length, in the encoding that it declares. It can use no entities
+   of its own. The stream is not closed. */
+mr_status mr_xml_parse_stream(mr_xml_parser *parser, const mr_stream *stream,
+                              const mr_xml_events *events, void *data, mr_error *err);
+/* An attribute of a `start` event, by its local name; ":id" is an `id` that has a prefix. */
+mr_str mr_xml_attribute(int count, const xmlChar **attributes, const char *name);
 /* Whether the last parse failed at a limit, and not because the XML is invalid. */
 bool mr_xml_parser_met_limit(const mr_xml_parser *parser);
 

@@ -10,6 +10,7 @@
     X(add_random_string)                                                                           \
     X(apply_file_handlers)                                                                         \
     X(apply_jsoup)                                                                                 \
+    X(apply_ocr)                                                                                   \
     X(apply_regex)                                                                                 \
     X(base64_decode)                                                                               \
     X(chunk_text)                                                                                  \
@@ -43,8 +44,8 @@
     X(parse_floats)                                                                                \
     X(parse_json)                                                                                  \
     X(print)                                                                                       \
-    X(query_opensearch)                                                                            \
     X(prompt_ollama)                                                                               \
+    X(query_opensearch)                                                                            \
     X(random_vector)                                                                               \
     X(remove_diacritics)                                                                           \
     X(remove_duplicate_values)                                                                     \
@@ -54,6 +55,7 @@
     X(set_static_values)                                                                           \
     X(skip_document)                                                                               \
     X(split_field_values)                                                                          \
+    X(text_extractor)                                                                              \
     X(timestamp)                                                                                   \
     X(trim_whitespace)                                                                             \
     X(truncate_field)                                                                              \

@@ -53,8 +53,8 @@ static const char *charset_of_meta(mr_arena *arena, const mr_html_node *meta)
                : NULL;
 }
 
-static mr_status find_declared(mr_html_parser *parser, mr_arena *arena, mr_str bytes,
-                               const char **charset, mr_error *err)
+mr_status mr_html_declared_charset(mr_html_parser *parser, mr_arena *arena, mr_str bytes,
+                                   const char **charset, mr_error *err)
 {
     mr_str start;
     mr_html_tree tree;
@@ -77,6 +77,6 @@ mr_status mr_html_decode(mr_html_parser *parser, mr_arena *arena, mr_str bytes, 
     if (marked && strcmp(marked, "UTF-7") != 0)
         charset = marked;
     if (!charset)
-        MR_TRY(find_declared(parser, arena, bytes, &charset, err));
+        MR_TRY(mr_html_declared_charset(parser, arena, bytes, &charset, err));
     return convert(arena, bytes, charset ? charset : "UTF-8", text, err);
 }
