@@ -1,4 +1,5 @@
 /* Numbers and instants as Java writes them. */
+#include <endian.h>
 #include <math.h>
 
 #include "base/charconv.h"
@@ -65,8 +66,51 @@ size_t mr_format_double(char *out, double number)
     return lay_out(out, text, mr_chars_from_double(text, text + sizeof text, number));
 }
 
+/* The eight digits of a number below 10^8, a byte each, the first lowest. */
+static uint64_t spread_digits(uint32_t number)
+{
+    uint64_t fours = number / 10000 | (uint64_t)(number % 10000) << 32;
+    uint64_t high = fours * 10486 >> 20 & 0x0000007F0000007F;
+    uint64_t twos = high | (fours - 100 * high) << 16;
+    high = twos * 103 >> 10 & 0x000F000F000F000F;
+    return high | (twos - 10 * high) << 8;
+}
+
+/*
+ * Most of an embedding's numbers: those from 0.001 up to 1, other than powers of two. Scaled by the
+ * power of ten that makes the gap between floats 1 to 10 wide, the shortest digits are the one
+ * multiple of ten within half a gap, or else the nearest integer.
+ */
+static size_t format_fraction(char *start, uint32_t bits)
+{
+    static const uint64_t gaps[] = {100000000, 1000000000, 10000000000};
+    uint32_t shift = 150 - (bits >> 23 & 0xFF);
+    uint32_t places = (shift * 1233 >> 12) + 1; /* 1233 / 4096 is log10(2). */
+    uint64_t gap = gaps[places - 8];
+    uint64_t scaled = ((bits & 0x7FFFFF) | 0x800000) * gap;
+    uint64_t below = (scaled - gap / 2) >> shift;
+    uint64_t tens = ((scaled + gap / 2) >> shift) / 10 * 10;
+    uint64_t nearest = (scaled + (UINT64_C(1) << (shift - 1)) - 1 + (scaled >> shift & 1)) >> shift;
+    uint32_t value = (uint32_t)(tens > below ? tens : nearest);
+
+    uint64_t digits = spread_digits(value % 100000000);
+    size_t final_zeros = digits ? (size_t)__builtin_clzll(digits) / 8 : 8;
+    digits = htole64(digits | 0x3030303030303030);
+    *start = '-';
+    char *point = start + (bits >> 31) + 1;
+    point[-1] = point[1] = '0';
+    point[places - 8] = (char)('0' + value / 100000000);
+    *point = '.';
+    memcpy(point + places - 7, &digits, sizeof digits);
+    return (size_t)(point + 1 + places - final_zeros - start);
+}
+
 size_t mr_format_float(char *out, float number)
 {
+    uint32_t bits;
+    memcpy(&bits, &number, sizeof bits);
+    if (fabsf(number) >= 0.001F && fabsf(number) < 1 && bits & 0x7FFFFF)
+        return format_fraction(out, bits);
     if (!isfinite(number))
         return mr_format_double(out, number);
     char text[MR_FORMAT_MAX];

@@ -45,6 +45,8 @@ mr_doc *mr_doc_blank(mr_arena *arena);
 mr_doc *mr_doc_clone(mr_arena *arena, const mr_doc *doc);
 /* The fields as they are now, at the least cost: good only for writing out and mr_doc_copy. */
 const mr_doc *mr_doc_snapshot(const mr_doc *doc);
+/* Gives each field that is a list of floats its JSON, for a document that is written twice. */
+void mr_doc_format_vectors(mr_doc *doc);
 const mr_value *mr_doc_decode(mr_doc *doc, mr_field *field);
 /* Set and remove, reserved fields included. */
 void mr_doc_put(mr_doc *doc, mr_str name, const mr_value *value);

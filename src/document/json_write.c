@@ -139,6 +139,23 @@ void mr_json_write_doc(mr_buf *out, const mr_doc *doc)
     write_fields(out, doc->table.fields, doc->table.count);
 }
 
+void mr_doc_format_vectors(mr_doc *doc)
+{
+    for (mr_field *field = doc->table.fields; field < doc->table.fields + doc->table.count;
+         field++) {
+        const mr_value *list = field->wire ? NULL : field->value;
+        if (!list || list->kind != MR_ARRAY || !list->len || list->items[0].kind != MR_FLOAT)
+            continue;
+        mr_buf json = {0};
+        write_array(&json, list);
+        if (json.len <= UINT32_MAX) {
+            field->wire = mr_arena_copy(doc->arena, mr_buf_str(&json)).ptr;
+            field->wire_len = (uint32_t)json.len;
+        }
+        mr_buf_free(&json);
+    }
+}
+
 void mr_json_write_field(mr_buf *out, const mr_doc *doc, mr_str name)
 {
     const mr_field *field = mr_table_find(&doc->table, name);

@@ -238,6 +238,8 @@ mr_status mr_encode(const mr_encoder *encoder, mr_doc *doc, const mr_item *origi
                               .start = part->bytes.len,
                               .is_unchanged =
                                   !encoder->reshapes && !(doc->marks & MR_DOC_CHILDREN)};
+    if (encoder->sends && (encoder->plan->def->abilities & MR_CAN_REJECT))
+        mr_doc_format_vectors(doc);
     /* A dead letter has the document as the pipeline left it, so a replay shapes it afresh. */
     const mr_doc *original = doc;
     if (!operation.is_unchanged || (encoder->plan->def->abilities & MR_CAN_REJECT))

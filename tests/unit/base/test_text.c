@@ -1,4 +1,6 @@
 #include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <time.h>
 
@@ -105,6 +107,18 @@ TEST(doubles_are_written_as_java_writes_them)
     for (size_t i = 0; i < MR_COUNT(cases); i++)
         assert_text(((mr_str){out, mr_format_double(out, cases[i].number)}), cases[i].text);
     assert_text(((mr_str){out, mr_format_float(out, 0.1F)}), "0.1");
+}
+
+TEST(fractions_have_the_fewest_digits_that_read_back)
+{
+    for (float number = 0.001F; number < 1;
+         number *= 1.0003F) { // NOLINT(cert-flp30-c,clang-analyzer-security.FloatLoopCounter)
+        char expected[MR_FORMAT_MAX] = "0";
+        for (int places = 1; strtof(expected, NULL) != -number; places++)
+            (void)snprintf(expected, sizeof expected, "%.*f", places, -number);
+        char out[MR_FORMAT_MAX];
+        assert_text(((mr_str){out, mr_format_float(out, -number)}), expected);
+    }
 }
 
 TEST(instants_show_fractions_in_groups_of_three)
