@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
-project(millrace LANGUAGES C CXX)
+file(STRINGS include/millrace/base.h version REGEX "define MR_VERSION ")
+string(REGEX MATCH "[0-9.]+" version "${version}")
+project(millrace VERSION ${version} LANGUAGES C CXX)
 
 set(MR_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
 option(MR_PORTABLE_SIMD "Use the portable path in place of x86-64 instructions" OFF)
@@ -22,7 +24,8 @@ target_link_libraries(dependencies INTERFACE PkgConfig::LIBRARIES Threads::Threa
 
 # One library a folder, each linked to the one before, so that a folder cannot call a later one.
 set(below dependencies)
-foreach(layer base document config clients flow messaging engine formats connectors stages indexers)
+foreach(layer base document config clients flow messaging engine formats connectors stages indexers
+        library)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${layer}/*.c src/${layer}/*.cpp)
     add_library(${layer} STATIC ${sources})
     target_link_libraries(${layer} PUBLIC ${below})
@@ -38,8 +41,14 @@ set_property(TARGET millrace PROPERTY ENABLE_EXPORTS ON)
 # For the C++ library that optional modules bring: see scripts/install-runtime.
 set_property(TARGET millrace PROPERTY BUILD_RPATH "$ORIGIN/lib")
 
+# The same objects, for programs that run or test configs themselves.
+add_library(libmillrace SHARED ${objects})
+target_link_libraries(libmillrace PRIVATE dependencies)
+set_target_properties(libmillrace PROPERTIES OUTPUT_NAME millrace SOVERSION 1 EXPORT_NAME millrace)
+
 add_subdirectory(modules)
 add_subdirectory(src/extract)
+include(cmake/install.cmake)
 
 add_executable(bulk_sink bench/bulk_sink.c)
 target_link_libraries(bulk_sink PRIVATE dependencies)

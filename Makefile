@@ -1,13 +1,14 @@
 # Each target installs the Debian packages that it lacks (see packages.txt).
 BUILD ?= build
 CMAKE_FLAGS ?=
+PREFIX ?= /usr/local
 PYTHON = /usr/bin/python3
 PYTEST = MILLRACE_BUILD=$(BUILD) $(PYTHON) -m pytest -q -p no:cacheprovider $(PYTEST_FLAGS)
 CONFIGURE = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
-C_FILES = $(shell find include modules src tests bench -name '*.c' -o -name '*.h' -o -name '*.cpp')
+C_FILES = $(shell find examples include modules src tests bench -name '*.c' -o -name '*.h' -o -name '*.cpp')
 LINTERS = $(BUILD)/linters
 
-.PHONY: all models demo test-programs test test-services bench bench-stages bench-workloads docs lint format clean
+.PHONY: all models install demo test-programs test test-services bench bench-stages bench-workloads docs lint format clean
 
 all:
 	@scripts/install-packages build
@@ -20,6 +21,10 @@ models:
 	@scripts/install-runtime $(BUILD) onnx 'onnxruntime-cpp=*=*cpu'
 	@$(CONFIGURE) >/dev/null
 	@cmake --build $(BUILD) --target millrace
+
+install: all
+	@cmake --build $(BUILD) --target libmillrace
+	cmake --install $(BUILD) --prefix $(PREFIX)
 
 demo: all
 	$(BUILD)/millrace run examples/demo/demo.conf -Dsqlite.path=$(BUILD)/demo.db

@@ -63,7 +63,8 @@ CPU_BOUND = [
     Trial("ExtractEntities", ENTITIES, share=0.3),
     Trial("ExtractEntitiesFST", ENTITIES, share=0.1),
     Trial("ExtractFirstCharacter", "fieldMapping { text: out }"),
-    Trial("FetchFileContent", kind=inputs.file_name, share=0.3),
+    # Lucille leaves each file open, and would run out of descriptors on more.
+    Trial("FetchFileContent", kind=inputs.file_name, share=0.02),
     Trial("HashFieldValueToBucket", "fieldName: text, dest: out, buckets: [a, b, c]"),
     Trial("Length", "fieldMapping { values: out }", inputs.values),
     Trial(

@@ -3,11 +3,14 @@ set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_definitions(_GNU_SOURCE)
 # `{arena}` is how a builder starts, and few callbacks need all their parameters.
 add_compile_options(-g -Wall -Wextra -Wshadow -Wno-missing-field-initializers -Wno-unused-parameter)
+# With this, code that can go in the library is as fast in the program.
+add_compile_options(-fno-semantic-interposition)
 add_link_options(LINKER:--as-needed)
 
 if(MR_WERROR)

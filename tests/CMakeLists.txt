@@ -48,3 +48,8 @@ file(GLOB sources CONFIGURE_DEPENDS ../modules/LocalModels/tokenizer/*.c)
 add_executable(tokenize tools/tokenize.c ../modules/LocalModels/settings.c ${sources})
 target_include_directories(tokenize PRIVATE ../modules/LocalModels)
 target_link_libraries(tokenize PRIVATE document)
+
+# The tests build this outside the tree; here it is only compiled, for warnings and for the linter.
+file(GLOB sources CONFIGURE_DEPENDS ../examples/plugin/*.c)
+add_library(example_plugin OBJECT ${sources})
+target_include_directories(example_plugin PRIVATE ../include)

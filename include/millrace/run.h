@@ -8,6 +8,8 @@
 typedef struct mr_registry mr_registry;
 
 MR_API mr_registry *mr_registry_new(void);
+/* One that starts with the built-in components. */
+MR_API mr_registry *mr_registry_new_built_in(void);
 MR_API void mr_registry_free(mr_registry *registry);
 /* `components` ends with NULL. Refuses another ABI version, and a name that is taken. */
 MR_API mr_status mr_registry_add(mr_registry *registry, const mr_component *const *components,
@@ -22,6 +24,8 @@ typedef struct mr_job mr_job;
 
 /* `overrides` are "key=value". Plugins that the config needs are added to the registry. */
 MR_API mr_job *mr_job_load(mr_registry *registry, const char *path, mr_str_list overrides);
+/* The same for HOCON text, which `name` stands for in messages. */
+MR_API mr_job *mr_job_parse(mr_registry *registry, mr_str text, const char *name);
 MR_API void mr_job_free(mr_job *job);
 MR_API size_t mr_job_error_count(const mr_job *job);
 /* Every error and warning, a line each. */

@@ -44,7 +44,7 @@ static GPtrArray *components_of(const mr_registry *registry, size_t kind)
 int mr_command_list(const mr_invocation *invocation)
 {
     mr_buf out = {0};
-    mr_registry_load_own_modules(invocation->registry);
+    mr_registry_load_modules(invocation->registry);
     for (size_t kind = 0; kind < MR_COUNT(kinds); kind++) {
         g_autoptr(GPtrArray) components = components_of(invocation->registry, kind);
         mr_buf_printf(&out, "%s%s\n", kind ? "\n" : "", kinds[kind].title);
@@ -182,7 +182,7 @@ static void write_engine_keys(page *p)
 
 static void write_everything(page *p, mr_registry *registry)
 {
-    mr_registry_load_own_modules(registry);
+    mr_registry_load_modules(registry);
     if (p->is_markdown)
         mr_buf_append(&p->out, MR_STR("# Reference\n\nWritten by `make docs` from the option "
                                       "tables, as `millrace describe` shows them.\n\n"));

@@ -6,10 +6,6 @@
 
 #include "cli/cli.h"
 #include "config/problems.h"
-#include "connectors/connectors.h"
-#include "formats/handlers.h"
-#include "indexers/indexers.h"
-#include "stages/stages.h"
 
 #define CONFIG_FILE_PROPERTY "config.file="
 
@@ -209,19 +205,6 @@ static int dispatch(char **arguments, mr_invocation *invocation)
                               : run_named_command(arguments, invocation);
 }
 
-static mr_registry *built_in_components(void)
-{
-    const mr_component *const *const lists[] = {mr_builtin_connectors, mr_builtin_handlers,
-                                                mr_builtin_stages, mr_builtin_indexers};
-    mr_registry *registry = mr_registry_new();
-    mr_error err;
-    for (size_t i = 0; i < MR_COUNT(lists); i++) {
-        if (mr_registry_add(registry, lists[i], &err) != MR_OK)
-            g_error("%s", err.message);
-    }
-    return registry;
-}
-
 static void set_up_process(void)
 {
     /* A closed pipe or a file size limit is then an error of the write, with a message. */
@@ -235,7 +218,7 @@ static void set_up_process(void)
 int main(int argc, char **argv)
 {
     set_up_process();
-    mr_invocation invocation = {.registry = built_in_components(),
+    mr_invocation invocation = {.registry = mr_registry_new_built_in(),
                                 .operands = g_ptr_array_new(),
                                 .overrides = g_array_new(FALSE, FALSE, sizeof(mr_str))};
     int status = dispatch(argv + 1, &invocation);

@@ -132,6 +132,8 @@ static bool is_shown(preview *p, const mr_step *step)
 static void on_step(void *data, const mr_step *step)
 {
     preview *p = data;
+    if (step->kind == MR_STEP_FINISHED)
+        return;
     pthread_mutex_lock(&p->lock);
     p->had_failure |= step->kind == MR_STEP_FAILED;
     if (is_shown(p, step)) {

@@ -60,7 +60,7 @@ bool mr_run_is_replay(const mr_run *run)
 
 bool mr_run_is_preview(const mr_run *run)
 {
-    return run->observer.step || run->recording;
+    return run->observer.preview_documents || run->recording;
 }
 
 bool mr_run_writes_to(const mr_run *run, const char *real_path)

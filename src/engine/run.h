@@ -44,16 +44,18 @@ typedef enum {
     MR_STEP_EMITTED,
     MR_STEP_FAILED,
     MR_STEP_DROPPED,
+    MR_STEP_FINISHED, /* It left the pipeline, for the indexer. */
     MR_STEP_INDEXED,
 } mr_step_kind;
 
-/* One thing that happened to a document in a preview. Members that do not apply are NULL. */
+/* One thing that happened to a document. Members that do not apply are NULL. */
 typedef struct {
     mr_step_kind kind;
     const mr_stage_plan *stage;
     mr_doc *before;
     mr_doc *doc;
     mr_str text; /* The cause of a failure, or the operation that would be sent. */
+    mr_str id;   /* Of what failed. */
 } mr_step;
 
 /* Set these before mr_run_execute. */
@@ -61,9 +63,9 @@ typedef struct {
     void *data;
     /* Called a few times a second, and with NULL when a connector ends. */
     void (*progress)(void *data, const mr_progress *progress);
-    /* Makes the run a preview of each connector's first documents. Called from several threads. */
+    /* Called from several threads. The run then has one worker, and writes no dead letters. */
     void (*step)(void *data, const mr_step *step);
-    uint64_t preview_documents;
+    uint64_t preview_documents; /* Makes the run a preview of so many from each connector. */
 } mr_observer;
 
 struct mr_run {
@@ -92,6 +94,12 @@ bool mr_run_goes_on(mr_run *run);
 void mr_run_set_lane(mr_run *run, struct mr_lane *lane);
 /* Aborts the run unless `status` is MR_OK, or only echoes the run's own stop. True for MR_OK. */
 bool mr_run_check(mr_run *run, const char *what, mr_status status, const mr_error *err);
+
+/* Whether somebody is shown what happens to each document, failures included. */
+static inline bool mr_run_is_observed(const mr_run *run)
+{
+    return run->observer.step || run->recording;
+}
 
 static inline void mr_run_observe(const mr_run *run, mr_step step)
 {

@@ -2,6 +2,7 @@
 
 const mr_component *const mr_plugin_components[] = {
     &probe_connector.component,
+    &probe_handler.component,
     &probe_stage.component,
     &probe_batch_stage.component,
     &probe_indexer.component,

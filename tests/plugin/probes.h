@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "millrace/connector.h"
+#include "millrace/handler.h"
 #include "millrace/indexer.h"
 #include "millrace/stage.h"
 
@@ -16,6 +16,7 @@
     }
 
 extern const mr_connector_def probe_connector;
+extern const mr_handler_def probe_handler;
 extern const mr_stage_def probe_stage;
 extern const mr_stage_def probe_batch_stage;
 extern const mr_indexer_def probe_indexer;

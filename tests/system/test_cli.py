@@ -207,6 +207,17 @@ def test_every_listed_component_has_a_valid_example(millrace):
             assert millrace.call("validate", "job.conf", env=variables).stderr == "", name
 
 
+def test_a_plugin_adds_a_file_handler(millrace):
+    millrace.write("data/a.word", "hello")
+    connector = {"class": "FileConnector", "paths": ["data"]}
+    handlers = {"word": {"class": "ProbeHandler", "field": "text"}}
+    result = millrace.run(connector | {"fileHandlers": handlers}, **PROBES)
+    assert result.docs == [{"id": "a.word", "text": "hello"}]
+    handlers["word"]["feild"] = "x"
+    result = millrace.run(connector | {"fileHandlers": handlers}, code=1, **PROBES)
+    assert "did you mean 'field'?" in result.stderr
+
+
 def test_a_module_is_found_by_its_class_name(millrace):
     (millrace.folder / "extra").mkdir()
     shutil.copy(PROBES["plugins"][0], millrace.folder / "extra/ProbeStage.so")

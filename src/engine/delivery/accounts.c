@@ -6,7 +6,9 @@ mr_status mr_accounts_fail(mr_accounts *accounts, const mr_item *item, mr_str le
     mr_status status = MR_OK;
     pthread_mutex_lock(&accounts->lock);
     mr_receipts_fail(item->receipts, item->record);
-    if (!mr_run_is_preview(run)) {
+    if (mr_run_is_observed(run)) {
+        accounts->lane->counts->failed += !mr_run_is_preview(run);
+    } else {
         status = mr_dead_letters_add(&run->dead_letters, letter, err);
         accounts->unflushed_letters += status == MR_OK;
     }

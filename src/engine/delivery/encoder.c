@@ -222,7 +222,7 @@ static mr_status make_operation(const mr_encoder *encoder, mr_operation *operati
     if (encoder->routes)
         MR_TRY(find_route(encoder->plan, doc, &operation->item, err));
     MR_TRY(shape_document(encoder, operation, doc, err));
-    if (MR_UNLIKELY(mr_run_is_preview(encoder->run)))
+    if (MR_UNLIKELY(mr_run_is_observed(encoder->run)))
         observe(encoder, operation, doc);
     return encoder->sends ? write_bytes(encoder->plan, operation, doc, original, out, err) : MR_OK;
 }

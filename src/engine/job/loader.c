@@ -57,9 +57,8 @@ mr_status mr_registry_load_module(mr_registry *registry, mr_str name, mr_error *
     return MR_OK;
 }
 
-void mr_registry_load_own_modules(mr_registry *registry)
+static void load_folder(mr_registry *registry, const char *folder)
 {
-    g_autofree char *folder = own_module_folder();
     g_autoptr(GDir) files = g_dir_open(folder, 0, NULL);
     for (const char *name; files && (name = g_dir_read_name(files));) {
         g_autofree char *path = g_build_filename(folder, name, NULL);
@@ -67,4 +66,11 @@ void mr_registry_load_own_modules(mr_registry *registry)
         if (g_str_has_suffix(name, ".so") && mr_registry_load(registry, path, &err) != MR_OK)
             mr_log(MR_LOG_WARN, "modules", "%s", err.message);
     }
+}
+
+void mr_registry_load_modules(mr_registry *registry)
+{
+    g_auto(GStrv) folders = module_folders();
+    for (char **folder = folders; *folder; folder++)
+        load_folder(registry, *folder);
 }

@@ -160,7 +160,7 @@ mr_status mr_registry_find(mr_registry *registry, mr_component_kind kind, mr_str
         MR_TRY(mr_registry_load_module(registry, name, err));
     /* The name may be a module's in another letter case, or misspelt. */
     if (!look_up(registry, kind, name))
-        mr_registry_load_own_modules(registry);
+        mr_registry_load_modules(registry);
     const entry *match = look_up(registry, kind, name);
     if (!match)
         return unknown(registry, kind, name, err);

@@ -71,7 +71,7 @@ mr_lane *mr_lane_new(mr_run *run, const mr_connector_plan *connector, mr_connect
     lane->result = result;
     lane->counts = &result->counts;
     lane->stage_stats = g_new0(mr_stage_stats, lane->pipeline->stage_count);
-    lane->worker_count = mr_run_is_preview(run) ? 1 : (size_t)lane->pipeline->threads;
+    lane->worker_count = mr_run_is_observed(run) ? 1 : (size_t)lane->pipeline->threads;
     lane->messenger = new_messenger(lane, run->recording);
     lane->threads = g_array_new(FALSE, FALSE, sizeof(pthread_t));
     mr_pending_init(&lane->pending);
@@ -220,8 +220,9 @@ static void log_failure(mr_lane *lane, const mr_failure *failure)
     mr_buf text = {0};
     mr_failure_describe(&text, failure);
     mr_log_thread.doc_id = failure->id;
-    if (mr_run_is_preview(lane->run))
-        mr_run_observe(lane->run, (mr_step){MR_STEP_FAILED, .text = mr_buf_str(&text)});
+    if (mr_run_is_observed(lane->run))
+        mr_run_observe(lane->run,
+                       (mr_step){MR_STEP_FAILED, .text = mr_buf_str(&text), .id = failure->id});
     else
         mr_log(MR_LOG_ERROR, "Runner", "%.*s", MR_STR_ARG(mr_buf_str(&text)));
     mr_log_thread.doc_id = MR_STR_NONE;
@@ -232,7 +233,8 @@ mr_str mr_lane_report(mr_lane *lane, const mr_failure *failure, mr_arena *arena)
 {
     mr_causes_add(&lane->run->causes, failure);
     uint64_t earlier = lane->reported_failures++;
-    if (earlier < MOST_LOGGED_FAILURES)
+    bool is_test = mr_run_is_observed(lane->run) && !mr_run_is_preview(lane->run);
+    if (earlier < MOST_LOGGED_FAILURES || is_test)
         log_failure(lane, failure);
     else if (earlier == MOST_LOGGED_FAILURES && !mr_run_is_preview(lane->run))
         mr_log(MR_LOG_ERROR, "Runner", "More documents are failing; only %s lists them all.",

@@ -91,6 +91,7 @@ static mr_status finish_document(void *owner, mr_doc *doc, mr_error *err)
     }
     if (is_dropped || !is_last)
         return send_part_if_full(worker, err);
+    mr_run_observe(worker->lane->run, (mr_step){MR_STEP_FINISHED, .doc = doc});
     mr_failure failure;
     mr_status status = mr_encode(&worker->encoder, doc, worker->item, worker->part, &failure, err);
     if (MR_UNLIKELY(status == MR_ERR_DOCUMENT))
@@ -125,13 +126,14 @@ static mr_status run_stages(mr_worker *worker, mr_doc *doc, mr_error *err)
 
 /* Stops the connector once a preview has its documents; those already on their way are passed over.
  */
-static MR_NOINLINE bool admit_to_preview(mr_worker *worker, mr_doc *doc)
+static MR_NOINLINE bool admit_observed(mr_worker *worker, mr_doc *doc)
 {
     mr_run *run = worker->lane->run;
     uint64_t admitted = worker->lane->counts->published + worker->published;
-    if (admitted >= run->observer.preview_documents)
+    uint64_t most = run->observer.preview_documents;
+    if (most && admitted >= most)
         return false;
-    if (admitted + 1 == run->observer.preview_documents)
+    if (admitted + 1 == most)
         mr_cancel_set(&run->stopping, true);
     mr_run_observe(run, (mr_step){MR_STEP_PUBLISHED, .doc = doc});
     return true;
@@ -142,7 +144,7 @@ static mr_status take_published(mr_publisher *publisher, mr_doc *doc, mr_error *
     mr_worker *worker = (mr_worker *)publisher;
     if (MR_UNLIKELY(mr_run_is_aborted(worker->lane->run)))
         return mr_stopped(err);
-    if (MR_UNLIKELY(worker->lane->run->observer.step != NULL) && !admit_to_preview(worker, doc))
+    if (MR_UNLIKELY(worker->lane->run->observer.step != NULL) && !admit_observed(worker, doc))
         return MR_OK;
     worker->published++;
     mr_doc_put(doc, MR_FIELD_RUN_ID, &worker->run_id);
