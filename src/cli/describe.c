@@ -197,9 +197,7 @@ static void write_everything(page *p, mr_registry *registry)
 
 static int write_named(page *p, mr_registry *registry, mr_str name)
 {
-    mr_error err;
-    if (mr_registry_load_module(registry, name, &err) != MR_OK)
-        return mr_complain(MR_EXIT_FAILED, "%s", err.message);
+    mr_registry_load_modules(registry);
     mr_suggestion suggestion = {mr_short_class_name(name)};
     for (size_t i = 0; i < mr_registry_count(registry); i++) {
         const mr_component *component = mr_registry_at(registry, i);

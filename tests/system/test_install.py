@@ -44,9 +44,7 @@ def test_the_example_plugin_builds_passes_its_tests_and_runs(shell, tmp_path):
         '> {"id":"1","text":"hello world","words":2}',
         '> {"id":"2","text":"the mill is turning","words":4}',
     ]
-    described = shell(
-        "MILLRACE_PATH=build millrace describe WordCount"
-    )
+    described = shell("MILLRACE_PATH=build millrace describe WordCount")
     assert "Field for the number of words." in described
 
 

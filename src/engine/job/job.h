@@ -170,9 +170,6 @@ extern const mr_option mr_common_handler_options[];
 extern const mr_option mr_common_stage_options[];
 extern const mr_option mr_common_indexer_options[];
 
-/* As mr_job_load, from HOCON text. `name` stands for the file in messages. */
-mr_job *mr_job_parse(mr_registry *registry, mr_str text, const char *name);
-
 /* For the files of this folder. */
 
 /* What a setup's `engine` points to. */

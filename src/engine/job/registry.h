@@ -13,7 +13,8 @@ mr_status mr_registry_find(mr_registry *registry, mr_component_kind kind, mr_str
                            const mr_component **found, mr_error *err);
 /* Loads the module for a class, if there is one. */
 mr_status mr_registry_load_module(mr_registry *registry, mr_str name, mr_error *err);
-/* Loads all the modules beside the program, with a warning for any that cannot be loaded. */
+/* Loads all the modules on MILLRACE_PATH and beside the program, with a warning for any that cannot
+ * be loaded. */
 void mr_registry_load_modules(mr_registry *registry);
 /* Fails with MR_ERR_CONFIG, and names the successor, for a class of Lucille's that has one. */
 mr_status mr_check_not_replaced(mr_str name, mr_error *err);
