@@ -12,7 +12,7 @@ class Trial:
     kind: inputs.Kind = inputs.text
     share: float = 1  # of a shape's documents, for a stage that takes Lucille long
     is_comparable: bool = True  # whether both programs should give the same documents
-    is_in_peer: bool = True
+    peer_is_timed: bool = True
 
 
 PAIR = "source: [text], dest: [out]"
@@ -63,14 +63,15 @@ CPU_BOUND = [
     Trial("ExtractEntities", ENTITIES, share=0.3),
     Trial("ExtractEntitiesFST", ENTITIES, share=0.1),
     Trial("ExtractFirstCharacter", "fieldMapping { text: out }"),
-    # Lucille leaves each file open, and would run out of descriptors on more.
-    Trial("FetchFileContent", kind=inputs.file_name, share=0.02),
+    # Lucille leaves each file open, and would run out of descriptors.
+    Trial("FetchFileContent", kind=inputs.file_name, share=0.3, peer_is_timed=False),
     Trial("HashFieldValueToBucket", "fieldName: text, dest: out, buckets: [a, b, c]"),
     Trial("Length", "fieldMapping { values: out }", inputs.values),
     Trial(
         "MatchQuery",
         'fields: [text], matchedQueriesField: out, queries: [{ a: "years AND tim*", b: "\\"of the\\"" }]',
-        is_in_peer=False,
+        is_comparable=False,
+        peer_is_timed=False,  # it needs lucene-monitor, which the measured build lacks
     ),
     Trial("NormalizeFieldNames"),
     Trial("NormalizeText", f"{PAIR}, mode: lowercase"),

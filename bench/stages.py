@@ -114,11 +114,11 @@ class Bench:
     def time_peer(
         self, cases: Sequence[Case], warm_up: Sequence[Case], threads: int
     ) -> dict[Case, float]:
-        cases = [case for case in cases if case.trial.is_in_peer]
+        cases = [case for case in cases if case.trial.peer_is_timed]
         if not self.peer or not cases:
             return {}
         idle = [self.case(Trial("SkipDocument"), inputs.SHAPES[0], 1)] * RUNS
-        first = [case for case in warm_up if case.trial.is_in_peer] + idle
+        first = [case for case in warm_up if case.trial.peer_is_timed] + idle
         times = self.run(self.peer, first + cases, threads)[1]
         overhead = statistics.median(times[len(first) - RUNS : len(first)])
         net = [max(time - overhead, PEER_CLOCK_TICK) for time in times[len(first) :]]
@@ -132,7 +132,7 @@ class Bench:
         return [[json.loads(line) | {"run_id": ""} for line in text.splitlines()] for text in texts]
 
     def compare(self, trials: Sequence[Trial]) -> None:
-        cases = self.cases([t for t in trials if t.is_comparable and t.is_in_peer], SAMPLE_DOCS)
+        cases = self.cases([t for t in trials if t.is_comparable], SAMPLE_DOCS)
         if not self.peer or not cases:
             return
         results = zip(
