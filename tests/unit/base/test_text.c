@@ -191,6 +191,7 @@ int main(void)
         cmocka_unit_test(case_mapping_is_full_unicode),
         cmocka_unit_test(blank_and_trim_follow_java),
         cmocka_unit_test(doubles_are_written_as_java_writes_them),
+        cmocka_unit_test(fractions_have_the_fewest_digits_that_read_back),
         cmocka_unit_test(instants_show_fractions_in_groups_of_three),
         cmocka_unit_test(the_calendar_agrees_with_the_c_library),
         cmocka_unit_test(utf16_lengths_count_a_pair_as_two_at_every_position),
