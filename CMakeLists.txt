@@ -16,10 +16,12 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
     glib-2.0 icu-uc libfyaml libisal libpcre2-8 libxml-2.0 libxxhash sqlite3)
 # Loaded on first use, so only their headers are needed.
 pkg_check_modules(CURL REQUIRED libcurl>=7.87)
+pkg_check_modules(SQL REQUIRED libmariadb libpq>=15.1 odbc)
 find_path(MODEST_HEADERS myhtml/myhtml.h REQUIRED)
 
 add_library(dependencies INTERFACE)
 target_include_directories(dependencies INTERFACE include src ${CURL_INCLUDE_DIRS} ${MODEST_HEADERS})
+target_include_directories(dependencies SYSTEM INTERFACE ${SQL_INCLUDE_DIRS})
 target_link_libraries(dependencies INTERFACE PkgConfig::LIBRARIES Threads::Threads m)
 
 # One library a folder, each linked to the one before, so that a folder cannot call a later one.

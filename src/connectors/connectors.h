@@ -5,6 +5,7 @@
 #include "millrace/connector.h"
 
 extern const mr_connector_def mr_connector_csv;
+extern const mr_connector_def mr_connector_database;
 extern const mr_connector_def mr_connector_file;
 extern const mr_connector_def mr_connector_json;
 extern const mr_connector_def mr_connector_sequence;

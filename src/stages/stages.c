@@ -45,6 +45,7 @@
     X(parse_json)                                                                                  \
     X(print)                                                                                       \
     X(prompt_ollama)                                                                               \
+    X(query_database)                                                                              \
     X(query_opensearch)                                                                            \
     X(random_vector)                                                                               \
     X(remove_diacritics)                                                                           \

@@ -97,7 +97,7 @@ static bool is_complete(const definition *def)
     case MR_HANDLER:
         return def->handler.read;
     case MR_STAGE:
-        return !def->stage.process != !def->stage.submit;
+        return def->stage.process || def->stage.submit;
     case MR_INDEXER:
         return def->indexer.encode && def->indexer.send;
     }
