@@ -1,5 +1,5 @@
 # The children of TextExtractor and ApplyOCR. Their libraries stay out of the main program.
-pkg_check_modules(PARSERS REQUIRED IMPORTED_TARGET gio-2.0 gmime-3.0 icu-i18n libarchive libzip)
+pkg_check_modules(PARSERS REQUIRED IMPORTED_TARGET gio-2.0 gmime-3.0 icu-i18n libarchive libgsf-1 libzip)
 pkg_check_modules(IMAGES REQUIRED IMPORTED_TARGET lept)
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/modules)

@@ -23,6 +23,7 @@ static const struct {
     {0, MAGIC("PK\3\4"), mr_read_zip},
     {0, MAGIC("PK\5\6"), mr_read_zip},
     {0, MAGIC("{\\rtf"), mr_read_rtf},
+    {0, MAGIC(MR_COMPOUND_MAGIC), mr_read_compound},
     {0, MAGIC("\x1F\x8B"), mr_read_compressed},
     {0,
      MAGIC("\xFD"
@@ -159,12 +160,6 @@ static bool is_binary(mr_str sample)
 static mr_status refuse(mr_extraction *job, const mr_file *file, mr_error *err)
 {
     mr_str bytes = file->bytes;
-    if (mr_str_starts_with(bytes, MR_STR("\xD0\xCF\x11\xE0")))
-        return mr_fail(
-            err, MR_ERR_DOCUMENT, "%s",
-            contains(bytes, MR_STR("E\0n\0c\0r\0y\0p\0t\0e\0d\0P\0a\0c\0k"))
-                ? "it is an encrypted Office file"
-                : "the binary Office formats (.doc, .xls, .ppt, .msg) are not supported");
     g_autofree char *type =
         g_content_type_guess(NULL, (const guchar *)bytes.ptr, MIN(bytes.len, SAMPLE), NULL);
     bool is_image = g_str_has_prefix(type, "image/");

@@ -19,6 +19,8 @@ mr_status mr_extract_excuse(mr_extraction *job, const char *name, mr_status stat
     if (status != MR_ERR_DOCUMENT || job->met_limit)
         return status;
     mr_error_prefix(err, "embedded file '%s'", mr_text_excerpt(mr_str_from(name)).text);
+    if (job->warnings.count == MOST_WARNINGS && job->first_excuse)
+        return MR_OK;
     mr_extract_warn(job, err->message);
     if (!job->first_excuse)
         job->first_excuse = mr_arena_copy(job->warnings.arena, mr_str_from(err->message)).ptr;

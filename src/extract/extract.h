@@ -22,6 +22,7 @@ typedef struct {
     mr_buf text;
     size_t cell_start;
     mr_builder metadata;
+    GHashTable *metadata_names;
     mr_builder warnings;
     const char *first_excuse; /* The first embedded file that could not be read, and why. */
     size_t nesting;           /* How many files the present one is inside. */
@@ -51,7 +52,10 @@ mr_reader mr_extract_embedded;
 mr_status mr_extract_excuse(mr_extraction *job, const char *name, mr_status status, mr_error *err);
 
 mr_reader mr_read_pdf, mr_read_zip, mr_read_archive, mr_read_entries, mr_read_compressed,
-    mr_read_rtf, mr_read_html, mr_read_xml, mr_read_mail, mr_read_mailbox, mr_read_plain;
+    mr_read_rtf, mr_read_html, mr_read_xml, mr_read_mail, mr_read_mailbox, mr_read_plain,
+    mr_read_compound, mr_read_rtf_object;
+
+#define MR_COMPOUND_MAGIC "\xD0\xCF\x11\xE0"
 
 /* Records the file's type. False if its text is not wanted. */
 bool mr_extract_accept(mr_extraction *job, const char *type);
@@ -80,5 +84,8 @@ void mr_put_metadata(mr_extraction *job, const char *name, mr_str value);
 /* As an instant in UTC when it is ISO 8601 with a zone; else as it is. */
 void mr_put_date(mr_extraction *job, const char *name, mr_str value);
 void mr_put_instant(mr_extraction *job, const char *name, GDateTime *instant);
+/* Adds what an XMP packet has, under the names that have no value yet. */
+void mr_put_xmp(mr_extraction *job, mr_str packet);
+bool mr_has_metadata(const mr_extraction *job, const char *name);
 
 #endif

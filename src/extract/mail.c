@@ -47,6 +47,8 @@ static void put_headers(mr_extraction *job, GMimeMessage *message)
     put_header(job, "dc:title", g_mime_message_get_subject(message));
     mr_put_metadata(job, "dc:subject", mr_str_from(g_mime_message_get_subject(message)));
     put_addresses(job, g_mime_message_get_from(message), "Message-From");
+    if (!internet_address_list_length(g_mime_message_get_from(message)))
+        put_header(job, "dc:creator", g_mime_object_get_header(GMIME_OBJECT(message), "From"));
     put_addresses(job, g_mime_message_get_to(message), "Message-To");
     put_addresses(job, g_mime_message_get_cc(message), "Message-Cc");
     put_addresses(job, g_mime_message_get_bcc(message), "Message-Bcc");

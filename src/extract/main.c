@@ -1,4 +1,5 @@
 /* millrace-extract: TextExtractor's child, in which a parser's crash or hang costs one document. */
+#include <locale.h>
 #include <malloc.h>
 #include <stdio.h>
 
@@ -76,6 +77,7 @@ static bool answer(mr_extraction *job, const mr_file *file, FILE *channel)
     mr_arena *arena = job->arena = mr_arena_new();
     job->metadata = job->warnings = (mr_builder){arena};
     job->unpack_budget = UNPACK_BYTES + (uint64_t)UNPACK_FACTOR * file->bytes.len;
+    g_autoptr(GHashTable) names = job->metadata_names = g_hash_table_new(g_str_hash, g_str_equal);
     job->cell_start = 0;
     job->met_limit = false;
     job->first_excuse = NULL;
@@ -133,6 +135,7 @@ int main(int argc, char **argv)
                     stderr);
         return 2;
     }
+    (void)setlocale(LC_CTYPE, "C.UTF-8"); /* libarchive gives names in the locale's encoding. */
     /* What one large file needed goes back to the system. */
     mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK);
     mallopt(M_TRIM_THRESHOLD, LARGE_BLOCK);

@@ -84,8 +84,16 @@ void mr_put_metadata(mr_extraction *job, const char *name, mr_str value)
     mr_str pair[] = {mr_str_from(name), value};
     for (size_t i = 0; i < MR_COUNT(pair); i++) {
         g_autofree char *valid = g_utf8_make_valid(pair[i].ptr, (gssize)pair[i].len);
-        mr_builder_add_text(&job->metadata, mr_arena_copy(job->metadata.arena, mr_str_from(valid)));
+        mr_str kept = mr_arena_copy(job->metadata.arena, mr_str_from(valid));
+        mr_builder_add_text(&job->metadata, kept);
+        if (i == 0)
+            g_hash_table_add(job->metadata_names, (void *)kept.ptr);
     }
+}
+
+bool mr_has_metadata(const mr_extraction *job, const char *name)
+{
+    return g_hash_table_contains(job->metadata_names, name);
 }
 
 void mr_put_instant(mr_extraction *job, const char *name, GDateTime *instant)

@@ -91,6 +91,11 @@ static mr_status put_properties(mr_extraction *job, mr_str head, mr_error *err)
     return MR_OK;
 }
 
+static bool mentions(const mr_file *file, const char *text)
+{
+    return memmem(file->bytes.ptr, file->bytes.len, text, strlen(text));
+}
+
 static mr_status run(const mr_extraction *job, const mr_file *file, mr_process_spec spec,
                      mr_buf *output, mr_error *err)
 {
@@ -141,6 +146,21 @@ static mr_status note_complaint(void *first, mr_str bytes, mr_error *err)
     return MR_OK;
 }
 
+/* It costs another process, so it is asked for only where it would fill a gap. */
+static mr_status read_xmp(mr_extraction *job, const mr_file *file, mr_error *err)
+{
+    bool fills_gap = (!mr_has_metadata(job, "dc:title") && mentions(file, "<dc:title")) ||
+                     (!mr_has_metadata(job, "dc:creator") && mentions(file, "<dc:creator"));
+    if (job->nesting || !fills_gap)
+        return MR_OK;
+    const char *arguments[] = {"pdfinfo", "-meta", "/dev/stdin", NULL};
+    mr_buf packet = {0};
+    mr_status status = run(job, file, (mr_process_spec){arguments}, &packet, err);
+    mr_put_xmp(job, mr_buf_str(&packet));
+    mr_buf_free(&packet);
+    return status;
+}
+
 static mr_status read_pages(reading *self, const mr_file *file, mr_error *err)
 {
     mr_extraction *job = self->job;
@@ -153,6 +173,7 @@ static mr_status read_pages(reading *self, const mr_file *file, mr_error *err)
                                  .errors = {note_complaint, &complaint}},
                NULL, err));
     MR_TRY(put_properties(job, mr_buf_str(&self->head), err));
+    MR_TRY(read_xmp(job, file, err));
     mr_put_metadata(job, "xmpTPg:NPages", mr_arena_printf(job->arena, "%zu", self->pages));
     MR_TRY(mr_extract_check_room(job, err));
     bool has_text =
@@ -173,8 +194,6 @@ mr_status mr_read_pdf(mr_extraction *job, const mr_file *file, mr_error *err)
     mr_status status = read_pages(&self, file, err);
     mr_buf_free(&self.head);
     mr_buf_free(&self.held);
-    bool has_attachments =
-        memmem(file->bytes.ptr, file->bytes.len, "/EmbeddedFile", strlen("/EmbeddedFile")) ||
-        memmem(file->bytes.ptr, file->bytes.len, "/Params", strlen("/Params"));
+    bool has_attachments = mentions(file, "/EmbeddedFile") || mentions(file, "/Params");
     return status == MR_OK && has_attachments ? read_attachments(job, file, err) : status;
 }

@@ -1,14 +1,6 @@
 /* RTF 1.9: a stream of groups and control words, whose text is in its fonts' code pages. */
 #include "extract/charset.h"
-
-typedef enum {
-    TO_TEXT,
-    TO_NOTHING, /* But a group inside may have text again. */
-    TO_FONTS,
-    TO_PROPERTY,
-    TO_DATE,
-    SEALED, /* Nothing inside has text. */
-} destination;
+#include "extract/rtf_words.h"
 
 typedef struct {
     destination to;
@@ -16,6 +8,8 @@ typedef struct {
     int code_page;
     int fallback_length; /* The characters that follow a \u, for readers that lack it. */
     bool is_deleted;
+    bool is_shadow;     /* A copy, for old readers, of what a \ud group has in Unicode. */
+    const char *ending; /* Written when it closes. */
 } group;
 
 typedef struct {
@@ -30,112 +24,14 @@ typedef struct {
     int date[5];
     int to_skip;
     gunichar high_surrogate;
+    const char *group_start;
     bool is_optional; /* After \*: a destination that is not known is left out. */
 } rtf;
 
-typedef enum {
-    WRITES,
-    ENDS_BLOCK,
-    ENDS_CELL,
-    OPENS,
-    PROPERTY,
-    DATE,
-    DATE_FIELD,
-    NUMBER
-} meaning;
-
-static const struct word {
-    const char *name;
-    meaning means;
-    const char *text;
-    int number;
-} words[] = {
-    {"par", ENDS_BLOCK},
-    {"sect", ENDS_BLOCK},
-    {"page", ENDS_BLOCK},
-    {"column", ENDS_BLOCK},
-    {"row", ENDS_BLOCK},
-    {"nestrow", ENDS_BLOCK},
-    {"cell", ENDS_CELL},
-    {"nestcell", ENDS_CELL},
-    {"line", WRITES, "\n"},
-    {"tab", WRITES, "\t"},
-    {"emdash", WRITES, "\u2014"},
-    {"endash", WRITES, "\u2013"},
-    {"emspace", WRITES, " "},
-    {"enspace", WRITES, " "},
-    {"qmspace", WRITES, " "},
-    {"bullet", WRITES, "\u2022"},
-    {"lquote", WRITES, "\u2018"},
-    {"rquote", WRITES, "\u2019"},
-    {"ldblquote", WRITES, "\u201C"},
-    {"rdblquote", WRITES, "\u201D"},
-    {"fonttbl", OPENS, .number = TO_FONTS},
-    {"colortbl", OPENS, .number = SEALED},
-    {"stylesheet", OPENS, .number = SEALED},
-    {"pict", OPENS, .number = SEALED},
-    {"shprslt", OPENS, .number = SEALED},
-    {"nonesttables", OPENS, .number = SEALED},
-    {"fldinst", OPENS, .number = SEALED},
-    {"xe", OPENS, .number = SEALED},
-    {"tc", OPENS, .number = SEALED},
-    {"info", OPENS, .number = TO_NOTHING},
-    {"shpinst", OPENS, .number = TO_NOTHING},
-    {"do", OPENS, .number = TO_NOTHING},
-    {"upr", OPENS, .number = TO_NOTHING},
-    {"nesttableprops", OPENS, .number = TO_TEXT},
-    {"ud", OPENS, .number = TO_TEXT},
-    {"shptxt", OPENS, "\n", TO_TEXT},
-    {"dptxbxtext", OPENS, "\n", TO_TEXT},
-    {"footnote", OPENS, " ", TO_TEXT},
-    {"annotation", OPENS, " ", TO_TEXT},
-    {"title", PROPERTY, "dc:title"},
-    {"author", PROPERTY, "dc:creator"},
-    {"subject", PROPERTY, "dc:subject"},
-    {"keywords", PROPERTY, "meta:keyword"},
-    {"doccomm", PROPERTY, "dc:description"},
-    {"operator", PROPERTY, "meta:last-author"},
-    {"category", PROPERTY, "cp:category"},
-    {"company", PROPERTY, "extended-properties:Company"},
-    {"manager", PROPERTY, "extended-properties:Manager"},
-    {"creatim", DATE, "dcterms:created"},
-    {"revtim", DATE, "dcterms:modified"},
-    {"yr", DATE_FIELD, .number = 0},
-    {"mo", DATE_FIELD, .number = 1},
-    {"dy", DATE_FIELD, .number = 2},
-    {"hr", DATE_FIELD, .number = 3},
-    {"min", DATE_FIELD, .number = 4},
-    {"nofpages", NUMBER, "meta:page-count"},
-    {"nofwords", NUMBER, "meta:word-count"},
-    {"nofchars", NUMBER, "meta:character-count"},
-};
-
-static const struct word *find_word(const char *name)
-{
-    static GHashTable *by_name;
-    if (!by_name) {
-        by_name = g_hash_table_new(g_str_hash, g_str_equal);
-        for (size_t i = 0; i < MR_COUNT(words); i++)
-            g_hash_table_insert(by_name, (void *)words[i].name, (void *)&words[i]);
-    }
-    return g_hash_table_lookup(by_name, name);
-}
-
-static int page_of_charset(int charset)
-{
-    static const int pages[][2] = {{0, 1252},   {77, 10000}, {128, 932},  {129, 949},  {134, 936},
-                                   {136, 950},  {161, 1253}, {162, 1254}, {163, 1258}, {177, 1255},
-                                   {178, 1256}, {186, 1257}, {204, 1251}, {222, 874},  {238, 1250},
-                                   {254, 437},  {255, 850}};
-    for (size_t i = 0; i < MR_COUNT(pages); i++) {
-        if (pages[i][0] == charset)
-            return pages[i][1];
-    }
-    return 0;
-}
-
 static void emit(rtf *self, mr_str text)
 {
+    if (self->now.is_shadow)
+        return;
     if (self->now.to == TO_PROPERTY)
         mr_buf_append(&self->value, text);
     else if (self->now.to == TO_TEXT && !self->now.is_deleted)
@@ -159,7 +55,9 @@ static void flush(rtf *self)
 
 static void add_byte(rtf *self, char byte)
 {
-    if (self->to_skip > 0)
+    if (self->now.to == TO_OBJECT)
+        mr_buf_put(&self->value, byte);
+    else if (self->to_skip > 0)
         self->to_skip--;
     else if (byte && (self->now.to == TO_TEXT || self->now.to == TO_PROPERTY))
         mr_buf_put(&self->bytes, byte);
@@ -189,10 +87,15 @@ static void apply(rtf *self, const struct word *word, int number)
         emit(self, MR_STR("\t"));
     } else if (word->means == OPENS) {
         self->now.to = (destination)word->number;
+        self->now.ending = word->text;
+        self->value.len = self->now.to == TO_OBJECT ? 0 : self->value.len;
         emit(self, mr_str_from(word->text));
+    } else if (word->means == SHADOWS) {
+        self->now.is_shadow = word->number;
     } else if (word->means == PROPERTY || word->means == DATE) {
         self->now.to = word->means == DATE ? TO_DATE : TO_PROPERTY;
         self->now.property = word->text;
+        self->now.code_page = 0;
         self->value.len = 0;
         memset(self->date, 0, sizeof self->date);
     } else if (word->means == DATE_FIELD) {
@@ -230,7 +133,7 @@ static void apply_encoding(rtf *self, const char *name, int number)
     else if (g_str_equal(name, "f") || g_str_equal(name, "plain"))
         use_font(self, *name == 'f' ? number : self->default_font);
     else if (g_str_equal(name, "fcharset"))
-        set_font_page(self, page_of_charset(number));
+        set_font_page(self, mr_rtf_page_of_charset(number));
     else if (g_str_equal(name, "cpg"))
         set_font_page(self, number);
     else if (g_str_equal(name, "deff"))
@@ -259,9 +162,8 @@ static void read_word(rtf *self)
     if (self->now.to == SEALED)
         return;
     flush(self);
-    const struct word *word = find_word(name);
-    if (g_str_equal(name, "objdata"))
-        mr_extract_warn(self->job, "an object that is embedded in the RTF was not read");
+    const struct word *word = mr_rtf_find_word(name);
+
     if (word)
         apply(self, word, sign * number);
     else if (self->is_optional)
@@ -284,7 +186,10 @@ static void read_control(rtf *self)
                               MAX(g_ascii_xdigit_value(self->p[1]), 0)));
         self->p += 2;
     } else if (symbol == '*') {
-        self->is_optional = self->now.to != SEALED;
+        /* In the middle of a group, it marks only the next word. */
+        mr_str before = mr_str_between(self->group_start, self->p - strlen("\\*"));
+        self->is_optional =
+            self->now.to != SEALED && before.len <= strlen("\r\n ") && mr_text_is_blank(before);
     } else if (symbol && strchr("\\{}~_\r\n", symbol)) {
         add_byte(self, (char)(symbol == '~'    ? ' '
                               : symbol == '_'  ? '-'
@@ -293,7 +198,28 @@ static void read_control(rtf *self)
     }
 }
 
-static void close_group(rtf *self)
+static mr_status read_object(rtf *self, mr_error *err)
+{
+    mr_buf *hex = &self->value;
+    size_t digits = 0;
+    for (size_t i = 0; i < hex->len; i++) {
+        int digit = g_ascii_xdigit_value(hex->data[i]);
+        if (digit >= 0) {
+            hex->data[digits / 2] = (char)(digits % 2 ? hex->data[digits / 2] | digit : digit << 4);
+            digits++;
+        }
+    }
+    return mr_read_rtf_object(self->job, &(mr_file){{mr_buf_str(hex).ptr, digits / 2}}, err);
+}
+
+static void open_group(rtf *self)
+{
+    g_array_append_val(self->outer, self->now);
+    self->now.ending = NULL;
+    self->group_start = self->p;
+}
+
+static mr_status close_group(rtf *self, mr_error *err)
 {
     group outer = g_array_index(self->outer, group, self->outer->len - 1);
     g_array_set_size(self->outer, self->outer->len - 1);
@@ -304,11 +230,15 @@ static void close_group(rtf *self)
         g_autoptr(GDateTime) instant =
             g_date_time_new_utc(date[0], date[1], date[2], date[3], date[4], 0);
         mr_put_instant(self->job, self->now.property, instant);
+    } else if (self->now.to == TO_OBJECT && outer.to != TO_OBJECT) {
+        MR_TRY(read_object(self, err));
     }
+    emit(self, mr_str_from(self->now.ending));
     bool ends_fonts = self->now.to == TO_FONTS && outer.to != TO_FONTS;
     self->now = outer;
     if (ends_fonts)
         use_font(self, self->default_font);
+    return MR_OK;
 }
 
 static mr_status read_groups(rtf *self, mr_error *err)
@@ -324,9 +254,9 @@ static mr_status read_groups(rtf *self, mr_error *err)
                            "RTF is nested more than %zu deep (limits.maxDepth)",
                            self->job->max_depth);
         if (byte == '{')
-            g_array_append_val(self->outer, self->now);
+            open_group(self);
         else if (byte == '}')
-            close_group(self);
+            MR_TRY(close_group(self, err));
         else if (byte == '\\' && self->p < self->end)
             read_control(self);
         else if (byte != '\r' && byte != '\n')

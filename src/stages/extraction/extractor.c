@@ -8,10 +8,8 @@
 
 static mr_status start(mr_extractor *self, mr_error *err)
 {
-    /* The locale is for the names in archives. */
-    mr_process_spec spec = {self->arguments, (const char *const[]){"LC_ALL=C.UTF-8", NULL},
-                            .reply_limit = self->reply_limit, .cancel = self->cancel,
-                            .has_channel = true};
+    mr_process_spec spec = {self->arguments, .reply_limit = self->reply_limit,
+                            .cancel = self->cancel, .has_channel = true};
 #ifndef MR_SANITIZED /* Sanitizers reserve terabytes. */
     spec.memory_limit = self->memory_limit;
 #endif
@@ -63,6 +61,9 @@ static mr_status explain(const mr_extractor *self, mr_error *err)
         return mr_fail(err, MR_ERR_DOCUMENT,
                        "parsing needed more than %" G_GINT64_FORMAT " bytes (memoryLimit)",
                        self->memory_limit);
+    /* Some libraries crash when an allocation fails. */
+    if (strstr(err->message, "by signal"))
+        return mr_error_prefix(err, "the parser crashed, or needed more than memoryLimit");
     return err->status;
 }
 
