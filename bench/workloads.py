@@ -74,6 +74,11 @@ CHUNK = {
 }
 EMBED = """source: "body", embedDocument: true, embedChildren: false,
     baseUrl: ${BACKEND_URL}, cache.path: ${outDir}"/cache.db\""""
+JSONATA = '''expression: """$merge([$, {
+    "slug": $replace($lowercase(title), " ", "-"),
+    "teaser": $substring(body, 0, 80),
+    "size": $length(body) > 300 ? "long" : "short"
+  }])"""'''
 SOUP = """stringField: "html", destinationFields {
     title { type: "text", selector: "title" }
     description { type: "attribute", selector: "meta[name=description]", attribute: "content" }
@@ -159,6 +164,22 @@ ALL = [
         stages=tuple(CHUNK.items()),
         emits=True,
         target=15,
+    ),
+    Workload(
+        "jsonata-short",
+        300000,
+        "jsonata-short.jsonl",
+        one_file(makers.json_docs),
+        stages=[("ApplyJSONata", JSONATA)],
+        target=5,
+    ),
+    Workload(
+        "jsonata-long",
+        20000,
+        "jsonata-long.jsonl",
+        one_file(makers.articles),
+        stages=[("ApplyJSONata", JSONATA)],
+        target=5,
     ),
     Workload("xml", 300000, "records.xml", one_file(makers.xml_records), reader=XML, target=15),
     Workload(

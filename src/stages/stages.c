@@ -9,6 +9,7 @@
     X(add_random_nested_field)                                                                     \
     X(add_random_string)                                                                           \
     X(apply_file_handlers)                                                                         \
+    X(apply_jsonata)                                                                               \
     X(apply_jsoup)                                                                                 \
     X(apply_ocr)                                                                                   \
     X(apply_regex)                                                                                 \
