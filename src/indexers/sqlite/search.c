@@ -135,7 +135,7 @@ static mr_status report(search *s, const mr_candidate *candidate, mr_error *err)
 static mr_status find_hits(search *s, mr_error *err)
 {
     /* One transaction, so that a run cannot change the index between the steps. */
-    MR_TRY(mr_sqlite_execute(s->db, "PRAGMA mmap_size = 1099511627776; BEGIN", err));
+    MR_TRY(mr_sqlite_execute(s->db, "BEGIN", err));
     MR_TRY(rank(s, err));
     for (guint i = 0; i < s->best->len; i++)
         MR_TRY(report(s, &g_array_index(s->best, mr_candidate, i), err));
