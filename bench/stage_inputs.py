@@ -21,9 +21,9 @@ class Shape:
 
 SHAPES = [
     Shape("short", 1, 0, 300000),
-    Shape("long", 60, 0, 15000),
+    Shape("long", 60, 0, 40000),
     Shape("short, not ASCII", 1, 1, 300000),
-    Shape("long, not ASCII", 60, 1, 15000),
+    Shape("long, not ASCII", 60, 1, 40000),
 ]
 
 

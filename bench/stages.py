@@ -128,8 +128,9 @@ class Bench:
         printing = [replace(case, printed_to=f"out/{n}.jsonl") for n, case in enumerate(cases)]
         self.run(program, printing, 1)
         paths = [self.folder / "out" / f"{n}.jsonl" for n in range(len(cases))]
-        texts = [path.read_bytes() if path.exists() else b"" for path in paths]
-        return [[json.loads(line) | {"run_id": ""} for line in text.splitlines()] for text in texts]
+        # Only the first lines, since Lucille does not always write the last.
+        heads = [p.read_bytes().splitlines()[:SAMPLE_DOCS] if p.exists() else [] for p in paths]
+        return [[json.loads(line) | {"run_id": ""} for line in head] for head in heads]
 
     def compare(self, trials: Sequence[Trial]) -> None:
         cases = self.cases([t for t in trials if t.is_comparable], SAMPLE_DOCS)

@@ -15,6 +15,8 @@ MR_API bool mr_text_is_blank(mr_str text);
 /* Full Unicode case mapping in the root locale. */
 MR_API mr_str mr_text_lower(mr_arena *arena, mr_str text);
 MR_API mr_str mr_text_upper(mr_arena *arena, mr_str text);
+/* Gives one character for each, whatever its neighbours are. The text must be valid. */
+MR_API mr_str mr_text_lower_each(mr_arena *arena, mr_str text);
 /* Lengths and cuts in UTF-16 units, which Java counts in. A cut inside a surrogate pair moves
    back, or forward if nothing would be left. */
 MR_API size_t mr_utf16_length(mr_str text);

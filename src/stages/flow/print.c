@@ -5,6 +5,12 @@
 #include "millrace/stage.h"
 #include "stages/flow/line_file.h"
 
+/* Lines are written in blocks, unless they come slowly enough for somebody to follow them. */
+enum {
+    BLOCK_BYTES = 64 << 10,
+    SLOW_MICROSECONDS = 10 * 1000,
+};
+
 typedef struct {
     bool should_log;
     mr_str output_file;
@@ -15,7 +21,8 @@ typedef struct {
     mr_line_files *files;
     size_t worker;
     mr_line_file *file; /* NULL until the first document. */
-    mr_buf line;
+    mr_buf lines;       /* Not yet written. */
+    int64_t written_at;
 } print;
 
 static const mr_option options[] = {
@@ -89,11 +96,20 @@ static mr_status start(void *self, mr_run *run, size_t worker, mr_error *err)
     return MR_OK;
 }
 
+static mr_status write_lines(print *stage, mr_error *err)
+{
+    mr_str lines = mr_buf_str(&stage->lines);
+    stage->lines.len = 0;
+    stage->written_at = g_get_monotonic_time();
+    return stage->file ? mr_line_file_write(stage->file, lines, err) : MR_OK;
+}
+
 static mr_status stop(void *self, mr_error *err)
 {
     print *stage = self;
-    mr_buf_free(&stage->line);
-    return MR_OK;
+    mr_status status = write_lines(stage, err);
+    mr_buf_free(&stage->lines);
+    return status;
 }
 
 static void write_shown_fields(mr_buf *out, mr_doc *doc, const mr_field_filter *filter)
@@ -114,18 +130,19 @@ static void write_shown_fields(mr_buf *out, mr_doc *doc, const mr_field_filter *
 static mr_status process(void *self, mr_doc *doc, mr_error *err)
 {
     print *stage = self;
-    stage->line.len = 0;
-    write_shown_fields(&stage->line, doc, &stage->filter);
+    mr_buf *lines = &stage->lines;
+    size_t start = lines->len;
+    write_shown_fields(lines, doc, &stage->filter);
     if (stage->should_log)
-        mr_log(MR_LOG_INFO, "Print", "%.*s", MR_STR_ARG(mr_buf_str(&stage->line)));
-    if (!stage->path)
-        return MR_OK;
-    if (!stage->file) {
+        mr_log(MR_LOG_INFO, "Print", "%.*s", (int)(lines->len - start), lines->data + start);
+    if (stage->path && !stage->file) {
         g_autofree char *path = path_for_worker(stage, stage->worker);
         MR_TRY(mr_line_file_open(stage->files, path, stage->overwrite, &stage->file, err));
     }
-    mr_buf_put(&stage->line, '\n');
-    return mr_line_file_write(stage->file, mr_buf_str(&stage->line), err);
+    mr_buf_put(lines, '\n');
+    bool is_due =
+        lines->len >= BLOCK_BYTES || g_get_monotonic_time() - stage->written_at > SLOW_MICROSECONDS;
+    return is_due ? write_lines(stage, err) : MR_OK;
 }
 
 const mr_stage_def mr_stage_print = {

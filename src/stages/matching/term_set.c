@@ -4,7 +4,6 @@
 #include <glib.h>
 
 #include "millrace/text.h"
-#include "stages/matching/case_fold.h"
 
 /* Keeps every offset into the rows and the trie within 32 bits. */
 enum {
@@ -15,7 +14,7 @@ mr_str mr_term_set_key(const mr_term_set *set, mr_str text, mr_arena *arena)
 {
     if (set->letter_case == MR_CASE_KEPT)
         return text;
-    return set->letter_case == MR_CASE_FOLDED ? mr_fold_characters(arena, text)
+    return set->letter_case == MR_CASE_FOLDED ? mr_text_lower_each(arena, text)
                                               : mr_text_lower(arena, text);
 }
 

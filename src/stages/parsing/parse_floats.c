@@ -1,4 +1,6 @@
 /* ParseFloats: read a vector from JSON text. */
+#include <glib.h>
+
 #include "millrace/json.h"
 #include "millrace/stage.h"
 #include "millrace/text.h"
@@ -37,9 +39,38 @@ static const mr_value *as_float(const mr_value *item, mr_arena *arena)
     return mr_text_to_float(text, &number) ? mr_value_float(arena, number) : NULL;
 }
 
+/* A JSON number of the form 0.5 or -0.25e-3, as nearly all of a vector's are. */
+static bool read_fraction(mr_str text, float *number)
+{
+    const char *digits = text.ptr + (text.len && *text.ptr == '-');
+    return text.ptr + text.len - digits > 2 && g_ascii_isdigit(digits[0]) && digits[1] == '.' &&
+           g_ascii_isdigit(digits[2]) && mr_text_to_float(text, number);
+}
+
+/* The quick way, which builds no list of doubles first. NULL if any item is of another form. */
+static const mr_value *read_fractions(mr_str text, mr_arena *arena)
+{
+    if (text.len < 2 || *text.ptr != '[' || text.ptr[text.len - 1] != ']')
+        return NULL;
+    const char *end = text.ptr + text.len - 1;
+    float *numbers =
+        mr_arena_alloc(arena, text.len / strlen("0.0,") * sizeof *numbers + sizeof *numbers);
+    size_t count = 0;
+    for (const char *item = text.ptr + 1, *comma; item <= end; item = comma + 1) {
+        item += *item == ' ';
+        comma = memchr(item, ',', (size_t)(end - item));
+        comma = comma ? comma : end;
+        if (!read_fraction(mr_str_between(item, comma), &numbers[count++]))
+            return NULL;
+    }
+    return mr_value_floats(arena, numbers, count);
+}
+
 static const mr_value *read_floats(mr_str text, mr_arena *arena, mr_error *err)
 {
-    const mr_value *list;
+    const mr_value *list = read_fractions(text, arena);
+    if (list)
+        return list;
     if (mr_json_parse(arena, text, &(mr_json_scan){.max_depth = 1}, &list, err) != MR_OK ||
         mr_value_kind(list) != MR_ARRAY)
         return NULL;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <time.h>
+#include <unicode/ucasemap.h>
 
 #include "millrace/text.h"
 #include "unit.h"
@@ -75,6 +76,27 @@ TEST(case_mapping_is_full_unicode)
                 "\u0308\u0301\u0399\u0308\u0301");
     assert_text(mr_text_lower(arena, MR_STR("")), "");
     mr_arena_free(arena);
+}
+
+TEST(every_character_is_lowered_as_icu_lowers_it)
+{
+    UErrorCode status = U_ZERO_ERROR;
+    UCaseMap *icu = ucasemap_open("", 0, &status);
+    mr_arena *arena = mr_arena_new();
+    for (gunichar c = 1; c < 0x20000; c = c == 0xD7FF ? 0xE000 : c + 1) {
+        char text[64];
+        size_t length = 1 + c % 40; /* At every place in a block, and after a letter. */
+        memset(text, 'A', length);
+        length += (size_t)g_unichar_to_utf8(c, text + length);
+        char expected[64];
+        int32_t size =
+            ucasemap_utf8ToLower(icu, expected, sizeof expected, text, (int32_t)length, &status);
+        assert_true(mr_str_equal(mr_text_lower(arena, (mr_str){text, length}),
+                                 (mr_str){expected, (size_t)size}));
+        mr_arena_reset(arena);
+    }
+    mr_arena_free(arena);
+    ucasemap_close(icu);
 }
 
 TEST(blank_and_trim_follow_java)
@@ -189,6 +211,7 @@ int main(void)
         cmocka_unit_test(utf8_damage_in_long_text_is_found),
         cmocka_unit_test(text_that_ends_at_an_unmapped_page_is_not_overread),
         cmocka_unit_test(case_mapping_is_full_unicode),
+        cmocka_unit_test(every_character_is_lowered_as_icu_lowers_it),
         cmocka_unit_test(blank_and_trim_follow_java),
         cmocka_unit_test(doubles_are_written_as_java_writes_them),
         cmocka_unit_test(fractions_have_the_fewest_digits_that_read_back),

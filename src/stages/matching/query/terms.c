@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <math.h>
 
-#include "stages/matching/case_fold.h"
+#include "millrace/text.h"
 #include "stages/matching/query/words.h"
 
 static mr_str inside(mr_token token)
@@ -16,7 +16,7 @@ static mr_str inside(mr_token token)
 static mr_status plain_text(mr_arena *arena, mr_token token, mr_str *text, mr_error *err)
 {
     MR_TRY(mr_unescape(arena, inside(token), text, err));
-    *text = mr_fold_characters(arena, *text);
+    *text = mr_text_lower_each(arena, *text);
     return MR_OK;
 }
 
@@ -86,7 +86,7 @@ static mr_status make_fuzzy(mr_arena *arena, mr_str text, mr_str tilde, mr_query
 
 static mr_status make_pattern(mr_arena *arena, mr_token term, mr_query *query, mr_error *err)
 {
-    mr_str text = mr_fold_characters(arena, inside(term));
+    mr_str text = mr_text_lower_each(arena, inside(term));
     query->kind = MR_QUERY_PATTERN;
     if (term.kind == MR_TOKEN_REGEX)
         return mr_pattern_from_regex(arena, text, &query->pattern, err);

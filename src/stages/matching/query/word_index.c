@@ -3,7 +3,7 @@
 
 #include <xxhash.h>
 
-#include "stages/matching/case_fold.h"
+#include "millrace/text.h"
 #include "stages/matching/query/words.h"
 
 enum {
@@ -66,7 +66,7 @@ void mr_word_index_build(mr_word_index *index, const mr_value *values, mr_arena 
         mr_str text = mr_value_text(mr_value_at(values, i), arena);
         if (!text.len)
             continue;
-        text = mr_fold_characters(arena, text);
+        text = mr_text_lower_each(arena, text);
         for (mr_str word; mr_next_word(&text, &word);)
             add(index, word, position++, arena);
         position += GAP_BETWEEN_VALUES;
