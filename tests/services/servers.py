@@ -240,10 +240,7 @@ class OpenSearch(Server):
         return self.call("GET", "/_cluster/health")["status"] != "red"
 
 
-def solr_jars():
-    """Solr and ZooKeeper."""
-    pom = SOLR_FILES / "pom.xml"
-
+def maven_jars(name, pom):
     def install(folder):
         mvn = program("mvn", "install Maven and retry")
         goal = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
@@ -251,7 +248,12 @@ def solr_jars():
             shutil.copy(pom, scratch)
             run_installer([mvn, "--batch-mode", goal, f"-DoutputDirectory={folder}"], cwd=scratch)
 
-    return installed("solr", pom.read_text(), install)
+    return installed(name, pom.read_text(), install)
+
+
+def solr_jars():
+    """Solr and ZooKeeper."""
+    return maven_jars("solr", SOLR_FILES / "pom.xml")
 
 
 class SolrProgram(Server):
