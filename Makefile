@@ -8,7 +8,11 @@ CONFIGURE = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
 C_FILES = $(shell find examples include modules src tests bench -name '*.c' -o -name '*.h' -o -name '*.cpp')
 LINTERS = $(BUILD)/linters
 
+<<<<<<< HEAD
 .PHONY: all models install demo test-programs test test-services bench bench-stages bench-workloads docs lint format clean
+=======
+.PHONY: all models demo rag test-programs test test-services bench bench-stages bench-workloads docs lint format clean
+>>>>>>> d54de23 (Add examples/rag, and test it on Debian's documentation)
 
 all:
 	@scripts/install-packages build
@@ -29,6 +33,14 @@ install: all
 demo: all
 	$(BUILD)/millrace run examples/demo/demo.conf -Dsqlite.path=$(BUILD)/demo.db
 	$(BUILD)/millrace search $(BUILD)/demo.db "river crossing" --limit 3
+
+# make rag DOCS=folder QUERY="a question"
+rag: export DOCS ?= docs
+rag: export QUERY ?= what happens to a record that cannot be stored
+rag: models
+	@rm -f $(BUILD)/rag.db $(BUILD)/rag.db-*
+	$(BUILD)/millrace run examples/rag/rag.conf -Dsqlite.path=$(BUILD)/rag.db || [ $$? -eq 3 ]
+	$(BUILD)/millrace search $(BUILD)/rag.db "$$QUERY" --limit 3
 
 test-programs:
 	@scripts/install-packages build test

@@ -27,7 +27,8 @@ mr_status model_read_text(mr_arena *arena, const char *folder, const char *name,
     gsize length;
     if (!g_file_get_contents(path, &bytes, &length, &error))
         return mr_fail(err, MR_ERR_CONFIG, "%s", error->message);
-    *text = mr_arena_copy(arena, (mr_str){bytes, length});
+    size_t mark = g_str_has_prefix(bytes, "\xEF\xBB\xBF") ? 3 : 0;
+    *text = mr_arena_copy(arena, (mr_str){bytes + mark, length - mark});
     return MR_OK;
 }
 

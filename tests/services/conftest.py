@@ -12,7 +12,7 @@ def millrace(tmp_path):
 
 @pytest.fixture(scope="session")
 def opensearch():
-    with servers.OpenSearch() as server:
+    with servers.OpenSearch(knn=True) as server:
         yield server
 
 

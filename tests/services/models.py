@@ -13,6 +13,7 @@ from pathlib import Path
 import servers
 
 RECORDED = Path(__file__).resolve().parent / "recorded"
+STORE = servers.cache_folder() / "models"
 MINILM = "Xenova/all-MiniLM-L6-v2"
 WIDTH, HEADS, LAYERS, POSITIONS = 16, 2, 2, 40
 LETTERS = string.ascii_lowercase
@@ -21,7 +22,7 @@ VOCABULARY = ["[UNK]", "[PAD]", "[CLS]", "[SEP]", "[MASK]", *LETTERS, *(f"##{c}"
 
 def real(name):
     """The keys of a stage that runs this model."""
-    return {"model": name, "pathToStoreModel": str(servers.cache_folder() / "models")}
+    return {"model": name, "pathToStoreModel": str(STORE)}
 
 
 def hub_files(name, *files):

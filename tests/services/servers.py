@@ -23,6 +23,8 @@ from http.client import HTTPException
 from pathlib import Path
 
 OPENSEARCH_PACKAGES = ["opensearch=3.5.0", "openjdk=21"]
+KNN_PLUGIN = "org.opensearch.plugin:opensearch-knn:3.5.0.0:zip"
+MAVEN_DEPENDENCY = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1"
 SOLR_FILES = Path(__file__).resolve().parent / "solr"
 START_SECONDS = 300  # Generous, for a machine that is busy with other work.
 IS_ROOT = os.geteuid() == 0
@@ -89,6 +91,24 @@ def conda_environment(name, packages):
         run_installer([micromamba, "create", "--yes", "--prefix", folder, *channel, *packages])
 
     return installed(name, packages, install)
+
+
+def maven(goal, *properties, cwd):
+    mvn = program("mvn", "install Maven and retry")
+    run_installer([mvn, "--batch-mode", f"{MAVEN_DEPENDENCY}:{goal}", *properties], cwd=cwd)
+
+
+def opensearch_with_knn(home):
+    """A copy of an installation, with the k-NN plugin. Only its Lucene engine works."""
+
+    def install(folder):
+        shutil.copytree(home, folder)
+        with tempfile.TemporaryDirectory() as scratch:
+            maven("copy", f"-Dartifact={KNN_PLUGIN}", f"-DoutputDirectory={scratch}", cwd=scratch)
+            shutil.unpack_archive(next(Path(scratch).glob("*.zip")), folder / "plugins" / "knn")
+        run_installer(["chmod", "-R", "a+rX", folder])
+
+    return installed("opensearch-knn", [home, KNN_PLUGIN], install)
 
 
 def free_port():
@@ -204,11 +224,13 @@ class Server:
 class OpenSearch(Server):
     """One node. A benchmark wants a larger `heap` and `jvm_options=[]`, for the full compiler."""
 
-    def __init__(self, heap="512m", jvm_options=QUICK_JVM):
+    def __init__(self, heap="512m", jvm_options=QUICK_JVM, knn=False):
         prefix = conda_environment("opensearch", OPENSEARCH_PACKAGES)
         self.home = prefix / "libexec" / "opensearch"
         (self.home / "plugins").mkdir(exist_ok=True)
         (self.home / "plugins").chmod(0o755)
+        if knn:
+            self.home = opensearch_with_knn(self.home)
         super().__init__()
         config = shutil.copytree(self.home / "config", self.folder / "config")
         # The stock options choose a collector, and write its log into the installation.
@@ -242,11 +264,9 @@ class OpenSearch(Server):
 
 def maven_jars(name, pom):
     def install(folder):
-        mvn = program("mvn", "install Maven and retry")
-        goal = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
         with tempfile.TemporaryDirectory() as scratch:
             shutil.copy(pom, scratch)
-            run_installer([mvn, "--batch-mode", goal, f"-DoutputDirectory={folder}"], cwd=scratch)
+            maven("copy-dependencies", f"-DoutputDirectory={folder}", cwd=scratch)
 
     return installed(name, pom.read_text(), install)
 

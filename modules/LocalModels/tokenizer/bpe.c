@@ -83,9 +83,10 @@ static void merge_all(const vocabulary *v, mr_arena *arena, symbol *first)
         const candidate *best = g_sequence_get(head);
         g_sequence_remove(head);
         symbol *left = best->left, *right = left->next;
-        if (!right || merge_after(v, left) != best->rule)
+        const merge *rule = merge_after(v, left);
+        if (!rule || rule != best->rule)
             continue; /* One of the two has since merged with another. */
-        left->id = best->rule->merged;
+        left->id = rule->merged;
         left->origin.end = right->origin.end;
         left->next = right->next;
         if (left->next)

@@ -79,7 +79,7 @@ mr_status charsmap_apply(const step *s, piece in, piece_list *out, mr_error *err
     UText *text = utext_openUTF8(NULL, in.text.ptr, (int64_t)in.text.len, &error);
     UBreakIterator *clusters = ubrk_open(UBRK_CHARACTER, "", NULL, 0, &error);
     ubrk_setUText(clusters, text, &error);
-    piece_writer normal = {out->arena};
+    piece_writer normal = piece_writer_for(out->arena, in);
     for (int32_t start = 0, end; U_SUCCESS(error) && (end = ubrk_next(clusters)) != UBRK_DONE;
          start = end)
         put_cluster(&normal, s->table, piece_slice(in, (size_t)start, (size_t)end));

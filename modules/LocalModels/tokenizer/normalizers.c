@@ -52,7 +52,7 @@ static void put_mapped(piece_writer *out, uint32_t c, span origin, unsigned chan
 
 static piece map_characters(mr_arena *arena, piece in, unsigned changes)
 {
-    piece_writer out = {arena};
+    piece_writer out = piece_writer_for(arena, in);
     for (size_t at = 0; at < in.text.len;) {
         span origin = in.origins[at];
         put_mapped(&out, piece_next(in, &at), origin, changes);
@@ -94,7 +94,7 @@ static piece normal_form(mr_arena *arena, piece in, mr_str name)
     const UNormalizer2 *form = unorm2_getInstance(
         NULL, name.ptr[2] == 'K' ? "nfkc" : "nfc",
         name.ptr[name.len - 1] == 'D' ? UNORM2_DECOMPOSE : UNORM2_COMPOSE, &error);
-    piece_writer out = {arena};
+    piece_writer out = piece_writer_for(arena, in);
     for (size_t start = 0, end = 0; start < in.text.len; start = end) {
         piece_next(in, &end);
         for (size_t next = end; next < in.text.len && end - start < LONGEST_RUN &&
@@ -154,7 +154,7 @@ static mr_status strip(const step *s, piece in, piece_list *out, mr_error *err)
 static mr_status replace(const step *s, piece in, piece_list *out, mr_error *err)
 {
     piece_list parts = {out->arena};
-    piece_writer text = {out->arena};
+    piece_writer text = piece_writer_for(out->arena, in);
     MR_TRY(step_cut_at_matches(s, in, &parts, err));
     for (size_t i = 0; i < parts.count; i++) {
         piece part = parts.items[i];

@@ -23,7 +23,6 @@ typedef struct {
     size_t capacity;
 } piece_list;
 
-/* Writes a new piece. Start from `{arena}`. */
 typedef struct {
     mr_arena *arena;
     char *bytes;
@@ -41,6 +40,8 @@ uint32_t piece_next(piece p, size_t *at);
 /* The first offset from `at` on, and the last from `at` back to `floor`, that is no white space. */
 size_t piece_skip_space(piece p, size_t at);
 size_t piece_skip_space_back(piece p, size_t at, size_t floor);
+/* With room for a changed copy of `in`. */
+piece_writer piece_writer_for(mr_arena *arena, piece in);
 void piece_put(piece_writer *out, mr_str bytes, span origin);
 void piece_put_char(piece_writer *out, uint32_t c, span origin);
 void piece_put_slice(piece_writer *out, piece p, size_t start, size_t end);

@@ -56,13 +56,24 @@ size_t piece_skip_space_back(piece p, size_t at, size_t floor)
     return at;
 }
 
+static void make_room(piece_writer *out, size_t capacity)
+{
+    out->capacity = capacity;
+    out->bytes = moved(out->arena, out->bytes, out->len, capacity, 1);
+    out->origins = moved(out->arena, out->origins, out->len, capacity, sizeof(span));
+}
+
+piece_writer piece_writer_for(mr_arena *arena, piece in)
+{
+    piece_writer out = {arena};
+    make_room(&out, in.text.len + in.text.len / 8 + 4);
+    return out;
+}
+
 void piece_put(piece_writer *out, mr_str bytes, span origin)
 {
-    if (out->len + bytes.len > out->capacity) {
-        out->capacity = 2 * (out->len + bytes.len) + 16;
-        out->bytes = moved(out->arena, out->bytes, out->len, out->capacity, 1);
-        out->origins = moved(out->arena, out->origins, out->len, out->capacity, sizeof(span));
-    }
+    if (out->len + bytes.len > out->capacity)
+        make_room(out, 2 * (out->len + bytes.len));
     for (size_t i = 0; i < bytes.len; i++) {
         out->bytes[out->len] = bytes.ptr[i];
         out->origins[out->len++] = origin;

@@ -48,7 +48,7 @@ static bool wants_prefix(const step *s, piece in)
 static mr_status metaspace(const step *s, piece in, piece_list *out, mr_error *err)
 {
     mr_str mark = setting_text(s->settings, "replacement");
-    piece_writer writer = {out->arena};
+    piece_writer writer = piece_writer_for(out->arena, in);
     if (wants_prefix(s, in) && in.text.ptr[0] != ' ' && !mr_str_starts_with(in.text, mark))
         piece_put(&writer, mark, in.origins[0]);
     for (size_t i = 0; i < in.text.len; i++)
@@ -91,7 +91,7 @@ static uint32_t letter_for(uint8_t byte)
 static mr_status byte_level(const step *s, piece in, piece_list *out, mr_error *err)
 {
     if (setting_bool(s->settings, "add_prefix_space", true) && in.text.ptr[0] != ' ') {
-        piece_writer spaced = {out->arena};
+        piece_writer spaced = piece_writer_for(out->arena, in);
         piece_put_char(&spaced, ' ', in.origins[0]);
         piece_put_slice(&spaced, in, 0, in.text.len);
         in = piece_written(&spaced);
@@ -99,7 +99,7 @@ static mr_status byte_level(const step *s, piece in, piece_list *out, mr_error *
     piece_list words = {out->arena};
     MR_TRY(step_cut_at_matches(s, in, &words, err));
     for (const piece *word = words.items; word < words.items + words.count; word++) {
-        piece_writer letters = {out->arena};
+        piece_writer letters = piece_writer_for(out->arena, *word);
         for (size_t i = 0; i < word->text.len; i++)
             piece_put_char(&letters, letter_for((uint8_t)word->text.ptr[i]), word->origins[i]);
         piece_list_add(out, piece_written(&letters));

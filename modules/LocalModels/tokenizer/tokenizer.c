@@ -125,7 +125,7 @@ mr_status tokenize(const tokenizer *t, mr_arena *arena, mr_str text, token_list 
 {
     enum {
         MAX_MEBIBYTES = 16
-    }; /* The work takes about a hundred times the text's size. */
+    }; /* The work takes up to a hundred times the text's size. */
     *tokens = (token_list){0};
     if (text.len > (size_t)MAX_MEBIBYTES << 20)
         return mr_fail(err, MR_ERR_DOCUMENT,
