@@ -8,11 +8,7 @@ CONFIGURE = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
 C_FILES = $(shell find examples include modules src tests bench -name '*.c' -o -name '*.h' -o -name '*.cpp')
 LINTERS = $(BUILD)/linters
 
-<<<<<<< HEAD
-.PHONY: all models install demo test-programs test test-services bench bench-stages bench-workloads docs lint format clean
-=======
-.PHONY: all models demo rag test-programs test test-services bench bench-stages bench-workloads docs lint format clean
->>>>>>> d54de23 (Add examples/rag, and test it on Debian's documentation)
+.PHONY: all models install demo rag test-programs test test-services bench bench-stages bench-workloads docs lint format clean
 
 all:
 	@scripts/install-packages build

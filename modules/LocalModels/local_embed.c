@@ -114,8 +114,7 @@ static mr_status tokenize_text(loaded_model *loaded, mr_embed_text *text, mr_are
 {
     const pooling *p = &loaded->pooling;
     mr_str prefix = text->is_query ? p->query_prefix : p->document_prefix;
-    mr_str whole =
-        mr_text_trim(prefix.len ? mr_arena_concat(scratch, prefix, text->text) : text->text);
+    mr_str whole = prefix.len ? mr_arena_concat(scratch, prefix, text->text) : text->text;
     if (p->lowers_case)
         whole = mr_text_lower(scratch, whole);
     bool was_cut;

@@ -45,7 +45,8 @@ const mr_option model_options[] = {
     {.name = "maxTokens",
      .type = MR_OPT_INT,
      .min = "8",
-     .help = "Most tokens that the model reads at once. By default, its own setting.",
+     .help = "Most tokens that the model reads at once. By default, its own setting, or 128 "
+             "for entities.",
      .offset = offsetof(model_source, max_tokens)},
     {0},
 };
@@ -158,10 +159,11 @@ void model_describe(const model_source *source, mr_builder *keys)
 
 /* Opening */
 
-static mr_status find_length(model *m, mr_error *err)
+static mr_status find_length(model *m, model_output output, mr_error *err)
 {
     enum {
         USUAL = 512,
+        TAGGING = 128,
         NO_REAL_LIMIT = 1 << 20
     };
     const char *folder = m->source->folder;
@@ -173,6 +175,9 @@ static mr_status find_length(model *m, mr_error *err)
                                  setting_int(tokens, "model_max_length", NO_REAL_LIMIT));
     if (length < 1 || length >= NO_REAL_LIMIT)
         length = positions > 0 ? positions : USUAL;
+    /* Taggers learn from single sentences, and miss many names far into a long window. */
+    if (output == GIVES_LABELS)
+        length = MIN(length, TAGGING);
     if (positions > 0 && m->source->max_tokens > positions)
         return mr_fail(err, MR_ERR_CONFIG, "'maxTokens' is over its limit of %" G_GINT64_FORMAT,
                        positions);
@@ -226,7 +231,7 @@ mr_status model_open(model *m, const model_source *source, model_output output, 
     if (!m->config)
         return mr_fail(err, MR_ERR_CONFIG, "%s has no config.json", source->folder);
     MR_TRY(tokenizer_load(source->folder, &m->tokenizer, err));
-    MR_TRY(find_length(m, err));
+    MR_TRY(find_length(m, output, err));
     MR_TRY(open_network(m, output, err));
     return try_out(m, err);
 }

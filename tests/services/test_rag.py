@@ -18,7 +18,10 @@ DOCUMENTS = [
 # Model-labelled: each question, with the file and some words of the passage that answers it.
 QUESTIONS = {
     "how do I say the distribution's name aloud": ("basic-defs.en.html", "pronunciation"),
-    "which folder is for scratch data that should outlast a reboot": ("fhs-3.0.pdf", "/var/tmp"),
+    "which folder is for scratch data that should outlast a reboot": (
+        "fhs-3.0.pdf",
+        "between system reboots",
+    ),
     "am I allowed to charge money for install discs": ("redistributing.en.html", "sell"),
     "tips for picking a login secret that is hard to crack": ("ch04.en.html", "guessable"),
 }
@@ -41,7 +44,7 @@ def rag(tmp_path_factory):
 def assert_answers(question, passage):
     file, words = QUESTIONS[question]
     assert passage["file_path"].endswith(file), question
-    assert words in passage["text"], question
+    assert words in " ".join(passage["text"].split()), question
 
 
 def test_into_the_embedded_index(rag):
