@@ -65,7 +65,12 @@ CPU_BOUND = [
     Trial("ExtractFirstCharacter", "fieldMapping { text: out }"),
     # Lucille leaves each file open, and would run out of descriptors.
     Trial("FetchFileContent", kind=inputs.file_name, share=0.3, peer_is_timed=False),
-    Trial("HashFieldValueToBucket", "fieldName: text, dest: out, buckets: [a, b, c]"),
+    # Lucille hashes the id, whatever the field.
+    Trial(
+        "HashFieldValueToBucket",
+        "fieldName: text, dest: out, buckets: [a, b, c]",
+        is_comparable=False,
+    ),
     Trial("Length", "fieldMapping { values: out }", inputs.values),
     Trial(
         "MatchQuery",
@@ -104,7 +109,8 @@ CPU_BOUND = [
     ),
     random("Timestamp", "destField: out"),
     Trial("TrimWhitespace", "fields: [text]"),
-    Trial("TruncateField", "source: text, maxSize: 50"),
+    # Lucille cuts surrogate pairs in two.
+    Trial("TruncateField", "source: text, maxSize: 50", is_comparable=False),
     Trial(
         "XPathExtractor",
         """xmlField: markup, fieldMapping { "//p[@class='c1']": [out] }""",
