@@ -154,7 +154,7 @@ static bool is_binary(mr_str sample)
         uint8_t byte = (uint8_t)sample.ptr[i];
         controls += byte < '\b' || (byte > '\r' && byte < ' ' && byte != '\x1B' && byte != '\x1A');
     }
-    return controls * 100 > sample.len || mr_str_starts_with(sample, MR_STR("%!PS"));
+    return controls > 1 + sample.len / 100 || mr_str_starts_with(sample, MR_STR("%!PS"));
 }
 
 static mr_status refuse(mr_extraction *job, const mr_file *file, mr_error *err)

@@ -77,7 +77,7 @@ static bool answer(mr_extraction *job, const mr_file *file, FILE *channel)
     mr_arena *arena = job->arena = mr_arena_new();
     job->metadata = job->warnings = (mr_builder){arena};
     job->unpack_budget = UNPACK_BYTES + (uint64_t)UNPACK_FACTOR * file->bytes.len;
-    g_autoptr(GHashTable) names = job->metadata_names = g_hash_table_new(g_str_hash, g_str_equal);
+    job->metadata_names = g_hash_table_new(g_str_hash, g_str_equal);
     job->cell_start = 0;
     job->met_limit = false;
     job->first_excuse = NULL;
@@ -101,6 +101,7 @@ static bool answer(mr_extraction *job, const mr_file *file, FILE *channel)
                    fflush(channel) == 0;
     mr_buf_free(&json);
     mr_buf_free(&job->text);
+    g_hash_table_unref(job->metadata_names);
     mr_arena_free(arena);
     return is_sent;
 }

@@ -18,6 +18,9 @@ const mr_markup_rule mr_open_document_text_rules[] = {
     {"creator-initials", MR_SKIP},
     {"tracked-changes", MR_SKIP},
     {"binary-data", MR_SKIP},
+    {"page-number", MR_SKIP}, /* These hold stand-ins, such as "???". */
+    {"page-count", MR_SKIP},
+    {"sheet-name", MR_SKIP},
     {0},
 };
 

@@ -16,14 +16,14 @@ void mr_put_text(mr_extraction *job, mr_str text)
         mr_buf_append(&job->text, text);
 }
 
-static int last_byte(const mr_extraction *job)
+static char last_byte(const mr_extraction *job)
 {
-    return job->text.len ? job->text.data[job->text.len - 1] : '\n';
+    return (char)(job->text.len ? job->text.data[job->text.len - 1] : '\n');
 }
 
 void mr_put_words(mr_extraction *job, mr_str text)
 {
-    bool after_space = mr_html_is_space((char)last_byte(job));
+    bool after_space = mr_html_is_space(last_byte(job));
     size_t start = job->text.len;
     mr_put_text(job, text);
     size_t end = start;

@@ -24,6 +24,7 @@ typedef enum {
     NUMBER
 } meaning;
 
+/* NOLINTNEXTLINE(*Padding): this order suits the table's rows. */
 struct word {
     const char *name;
     meaning means;

@@ -9,7 +9,8 @@ from xml.sax.saxutils import quoteattr
 RELATION = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 OFFICE = "application/vnd.openxmlformats-officedocument."
 PREFIXES = " ".join(
-    f'xmlns:{name}="urn:{name}"' for name in "a dc dcterms mc meta office p r table text w".split()
+    f'xmlns:{name}="urn:{name}"'
+    for name in ["a", "dc", "dcterms", "mc", "meta", "office", "p", "r", "table", "text", "w"]
 )
 PROPERTIES = (
     "<dc:title>The title</dc:title><dc:creator>Zoë</dc:creator>"

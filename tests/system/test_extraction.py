@@ -77,7 +77,8 @@ def cell(text):
 TEXTS = {
     "docx": (
         docx(
-            "<w:p><w:pPr><w:tabs><w:tab/></w:tabs></w:pPr><w:r><w:t>Sp</w:t></w:r><w:r><w:t>lit &amp;</w:t>"
+            "<w:p><w:pPr><w:tabs><w:tab/></w:tabs></w:pPr>"
+            "<w:r><w:t>Sp</w:t></w:r><w:r><w:t>lit &amp;</w:t>"
             "<w:tab/><w:t>tab</w:t><w:instrText>PAGE</w:instrText></w:r>"
             "<w:del><w:r><w:t>gone</w:t></w:r></w:del></w:p>"
             f"<w:tbl><w:tr>{cell('a')}{cell('')}{cell('c')}</w:tr><w:tr>{cell('d')}</w:tr></w:tbl>"
@@ -125,8 +126,10 @@ TEXTS = {
         "application/pdf",
     ),
     "rtf": (
-        r"{\rtf1\ansi\ansicpg1252\deff0{\fonttbl{\f0 Times;}{\f1\fcharset204 Cyr;}{\f2\fcharset128 J;}}"
-        r"{\*\unknown no}{\pict\bin2 }{}caf\'e9 {\f1\'e4\'e0} {\f2\'93\'fa} \u8364?\u-10179?\u-8704?"
+        r"{\rtf1\ansi\ansicpg1252\deff0"
+        r"{\fonttbl{\f0 Times;}{\f1\fcharset204 Cyr;}{\f2\fcharset128 J;}}"
+        r"{\*\unknown no}{\pict\bin2 }{}"
+        r"caf\'e9 {\f1\'e4\'e0} {\f2\'93\'fa} \u8364?\u-10179?\u-8704?"
         r"{\deleted gone}\par {\field{\*\fldinst PAGE}{\fldrslt \{7\}}}\cell b\cell\row"
         r"{\object{\*\objdata "
         + (
@@ -137,7 +140,8 @@ TEXTS = {
         "application/rtf",
     ),
     "html": (
-        "<!-- c --><!DOCTYPE html><title>T</title><style>p{}</style><h1>A\n <b>b</b>c</h1>d<br>&eacute;"
+        "<!-- c --><!DOCTYPE html><title>T</title><style>p{}</style>"
+        "<h1>A\n <b>b</b>c</h1>d<br>&eacute;"
         "<script>no</script><table><tr><td><p>1<td>2</table><pre> x  y</pre>",
         "A bc\nd\né\n1\t2\n x  y\n",
         "text/html",

@@ -150,8 +150,8 @@ static void find_minutes(mr_format_section *section)
     for (mr_format_part *part = section->parts; part < section->parts + section->count; part++) {
         if (part->kind != MR_PART_DATE && part->kind != MR_PART_ELAPSED)
             continue;
-        int letter = g_ascii_tolower(*part->text.ptr);
-        int before = previous ? g_ascii_tolower(*previous->text.ptr) : 0;
+        char letter = g_ascii_tolower(*part->text.ptr);
+        char before = g_ascii_tolower(*(previous ? previous->text.ptr : ""));
         mr_format_part *minutes = before == 'h' && letter == 'm'   ? part
                                   : before == 'm' && letter == 's' ? previous
                                                                    : NULL;

@@ -77,7 +77,7 @@ bool mr_format_show_date(const mr_format_section *section, double serial, bool f
 
     for (const mr_format_part *part = section->parts; part < section->parts + section->count;
          part++) {
-        int unit = part->kind == MR_PART_ELAPSED ? g_ascii_tolower(*part->text.ptr) : 0;
+        char unit = g_ascii_tolower(*(part->kind == MR_PART_ELAPSED ? part->text.ptr : ""));
         if (unit)
             show_number(out, elapsed / (unit == 'h' ? 3600 : unit == 'm' ? 60 : 1), part->text.len);
         else if (part->kind == MR_PART_DATE)
