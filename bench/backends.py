@@ -10,10 +10,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from types import ModuleType
 
 from workloads import Server
 
 DELAYS_MS = {Server.SLOW_SINK: 50, Server.EMBEDDINGS: 100}
+BRANDS = """CREATE TABLE brands AS SELECT id, md5(id::text) AS name, date '1950-01-01' + id AS founded
+    FROM generate_series(0, 9999) id; ALTER TABLE brands ADD PRIMARY KEY (id); ANALYZE brands"""
 WITHOUT_PROXY = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -21,7 +24,8 @@ WITHOUT_PROXY = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 class Backend:
     url: str
     pid: int
-    take_count: Callable[[], int]  # the documents it has, which it then forgets
+    take_count: Callable[[], int] | None  # the documents it has, which it then forgets
+    password: str = ""
 
     def cpu_seconds(self) -> float:
         fields = (
@@ -46,11 +50,25 @@ def bulk_sink(program: Path, delay_ms: int) -> Iterator[Backend]:
             sink.kill()
 
 
+def test_module(name: str) -> ModuleType:
+    sys.path.append(str(Path(__file__).resolve().parents[1] / "tests" / "services"))
+    return importlib.import_module(name)
+
+
+@contextmanager
+def postgres(script: str, delay_ms: int = 0) -> Iterator[Backend]:
+    databases = test_module("databases")
+    with databases.Postgres(tls=False) as server:
+        server.sql(script)
+        with databases.Proxy(server.port, delay=delay_ms / 1000) as proxy:
+            url = server.jdbc(port=proxy.port if delay_ms else None)
+            yield Backend(url, server.pid, None, databases.PASSWORD)
+
+
 @contextmanager
 def opensearch() -> Iterator[Backend]:
     """The server that the tests install, with a heap and a compiler fit for timing."""
-    sys.path.append(str(Path(__file__).resolve().parents[1] / "tests" / "services"))
-    with importlib.import_module("servers").OpenSearch(heap="2g", jvm_options=[]) as server:
+    with test_module("servers").OpenSearch(heap="2g", jvm_options=[]) as server:
 
         def create_index() -> None:
             # Left to guess, it takes a title such as "2020" for a date, and refuses later ones.
@@ -68,9 +86,15 @@ def opensearch() -> Iterator[Backend]:
 
 
 @contextmanager
-def started(server: Server | None, build: Path) -> Iterator[Backend | None]:
+def started(server: Server | None, build: Path, data: Path) -> Iterator[Backend | None]:
     if server is None:
         yield None
+    elif server is Server.POSTGRES:
+        with postgres(data.read_text(encoding="utf-8")) as backend:
+            yield backend
+    elif server is Server.SLOW_POSTGRES:
+        with postgres(BRANDS, delay_ms=20) as backend:
+            yield backend
     elif server is Server.OPENSEARCH:
         with opensearch() as backend:
             yield backend

@@ -127,6 +127,31 @@ def product_rows(s: Source, n: int) -> Iterator[str]:
         )
 
 
+def table_row(s: Source, number: int) -> str:
+    mpn = "" if s.rnd() < 0.1 else f"MP-{s.num(10000, 99999)}"
+    return (
+        f"{number},{csv_cell(product_name(s))},{s.brand()},{'/'.join(s.tags(2, 3))},{s.price()},"
+        f"{s.num(0, 500)},{s.rnd() < 0.8},{s.date('%Y-%m-%d %H:%M:%S')},{mpn}\n"
+    )
+
+
+def product_table(s: Source, n: int, path: Path) -> int:
+    """A script that repeats a sample of rows under new ids. The size is that of all, as CSV."""
+    sample = min(n, 50000)
+    start = (
+        "CREATE TEMP TABLE sample (number int, name text, brand text, category text,"
+        " price numeric(10, 2), stock int, active bool, created timestamp, mpn text);\n"
+        "COPY sample FROM STDIN (FORMAT csv);\n"
+    )
+    end = (
+        "\\.\nCREATE UNLOGGED TABLE products AS"
+        " SELECT id, name, brand, category, price, stock, active, created, mpn"
+        f" FROM generate_series(1::bigint, {n}) id JOIN sample ON number = id % {sample};\n"
+        "VACUUM (FREEZE, ANALYZE) products;\n"
+    )
+    return write(path, [start, *(table_row(s, i) for i in range(sample)), end]) * n // sample
+
+
 def brand_dictionary(corpus: Corpus) -> Iterator[str]:
     for i, brand in enumerate(corpus.brands):
         if i % 5 != 4:  # so that some lookups miss

@@ -55,7 +55,8 @@ def benchmark(args: argparse.Namespace) -> None:
     jobs = prepare_jobs(args)
     results = []
     for job in jobs:
-        with started(job.workload.server, Path(millrace).parent) as backend:
+        data = job.folder / "data" / job.workload.path
+        with started(job.workload.server, Path(millrace).parent, data) as backend:
             served = replace(job, backend=backend)
             ours = time_millrace(served, millrace, args.runs or MILLRACE_RUNS)
             theirs = None

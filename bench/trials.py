@@ -40,9 +40,10 @@ def measure_with_backend(
     job: Job, backend: Backend, command: Sequence[str], env: dict[str, str]
 ) -> tuple[Cost, str]:
     before = backend.cpu_seconds()
-    cost, output = measure(command, job.folder, env | {"BACKEND_URL": backend.url, "no_proxy": "*"})
+    env = env | {"BACKEND_URL": backend.url, "BACKEND_PASSWORD": backend.password, "no_proxy": "*"}
+    cost, output = measure(command, job.folder, env)
     cost = replace(cost, server_cpu=backend.cpu_seconds() - before)
-    if (count := backend.take_count()) != job.docs:
+    if backend.take_count and (count := backend.take_count()) != job.docs:
         raise failure(command, f"the backend has {count} of {job.docs} docs", output)
     return cost, output
 

@@ -18,10 +18,8 @@ outDir: ${{?OUT_DIR}}
 
 connectors: [{{
   name: "{name}"
-  class: "com.kmwllc.lucille.connector.FileConnector"
   pipeline: "main"
-  paths: [${{dataDir}}"/data/{path}"]
-  {reader}
+  {connector}
 }}]
 
 pipelines: [{{ name: "main", stages: [{stages}] }}]
@@ -32,6 +30,9 @@ indexer.batchSize: 100
 indexer.batchSize: ${{?BATCH_SIZE}}
 {indexer}
 """
+FILES = """class: "com.kmwllc.lucille.connector.FileConnector"
+  paths: [${{dataDir}}"/data/{path}"]
+  {reader}"""
 CONFIG_VARIABLES = ("DATA_DIR", "OUT_DIR", "WORKER_THREADS", "BATCH_SIZE")
 
 JSONL = "fileHandlers { json {} }"
@@ -87,12 +88,23 @@ SOUP = """stringField: "html", destinationFields {
     links { type: "attribute", selector: "a[href]", attribute: "href" }
   }"""
 
+DATABASE = 'driver: "org.postgresql.Driver", connectionString: ${BACKEND_URL}, jdbcUser: reader'
+DATABASE += ", jdbcPassword: ${BACKEND_PASSWORD}"
+TABLE = f"""class: "com.kmwllc.lucille.connector.jdbc.DatabaseConnector"
+  {DATABASE}
+  sql: "SELECT * FROM products", idField: id, fetchSize: 10000"""
+BRAND_LOOKUP = f"""{DATABASE},
+    sql: "SELECT name, founded FROM brands WHERE id = ? % 10000",
+    keyFields: [views], inputTypes: [Long], fieldMapping {{ name: brand, founded: founded }}"""
+
 
 class Server(Enum):
     NULL_SINK = auto()
     SLOW_SINK = auto()  # answers after 50 ms
     EMBEDDINGS = auto()  # answers after 100 ms, with vectors of 1,536 numbers
     OPENSEARCH = auto()
+    POSTGRES = auto()  # has run the input, which is a script
+    SLOW_POSTGRES = auto()  # has a table of brands, and answers after 20 ms
 
 
 @dataclass(frozen=True)
@@ -102,6 +114,7 @@ class Workload:
     path: str  # under data/
     maker: Maker
     reader: str = JSONL
+    connector: str | None = None  # in place of a FileConnector with that reader
     stages: Sequence[tuple[str, str]] = ()  # class, options
     indexer: str = NOP
     csv_output: str | None = None  # under out/; must equal the peer's
@@ -121,8 +134,7 @@ class Workload:
         )
         return CONFIG.format(
             name=self.name,
-            path=self.path,
-            reader=self.reader,
+            connector=self.connector or FILES.format(path=self.path, reader=self.reader),
             stages=stages and stages + "\n",
             indexer=self.indexer,
         )
@@ -205,6 +217,24 @@ ALL = [
     embed("embed-100ms", 20000),
     # As Lucille does with two workers: a request for each document.
     embed("embed-100ms-singly", 40, ", batchSize: 1, concurrency: 2"),
+    Workload(
+        "postgres",
+        5000000,
+        "products.sql",
+        makers.product_table,
+        connector=TABLE,
+        server=Server.POSTGRES,
+        target=5,
+    ),
+    Workload(
+        "sql-lookup-20ms",
+        2000,
+        "lookups.jsonl",
+        one_file(makers.json_docs),
+        stages=[("QueryDatabase", BRAND_LOOKUP)],
+        server=Server.SLOW_POSTGRES,
+        target=10,
+    ),
     # Other shapes, to expose tuning that suits only the inputs above.
     Workload("tiny-json", 2000000, "tiny.jsonl", one_file(makers.tiny_json_docs)),
     Workload(

@@ -19,6 +19,7 @@ extern const mr_connector_def probe_connector;
 extern const mr_handler_def probe_handler;
 extern const mr_stage_def probe_stage;
 extern const mr_stage_def probe_batch_stage;
+extern const mr_stage_def probe_sql_stage;
 extern const mr_indexer_def probe_indexer;
 
 #endif

@@ -1,5 +1,6 @@
 """Each server starts when a test first needs it, and stops at the end of the session."""
 
+import databases
 import pytest
 import servers
 from harness import Millrace
@@ -26,3 +27,15 @@ def solr():
 def solr_cloud():
     with servers.SolrCloud() as cloud:
         yield cloud
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with databases.Postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def mariadb():
+    with databases.MariaDB() as server:
+        yield server

@@ -44,6 +44,9 @@ class Database(Server):
         url = self.jdbc(*arguments, **options)
         return {"connectionString": url, "jdbcUser": "reader", "jdbcPassword": PASSWORD}
 
+    def quoted(self, name):
+        return self.quote + name.replace(self.quote, 2 * self.quote) + self.quote
+
     def sql(self, script, database="shop"):
         """Runs a script as the administrator and returns what it prints."""
         done = subprocess.run(self.client(database), input=script, capture_output=True, text=True)
@@ -65,6 +68,8 @@ class Database(Server):
 
 class Postgres(Database):
     kind = "postgresql"
+    quote = '"'
+    as_text = "?::text"
 
     def __init__(self, tls=True):
         super().__init__(tls)
@@ -113,6 +118,8 @@ class Postgres(Database):
 
 class MariaDB(Database):
     kind = "mariadb"
+    quote = "`"
+    as_text = "?"
 
     def options(self):
         small = ["--innodb-log-file-size=8M", "--innodb-flush-log-at-trx-commit=0"]

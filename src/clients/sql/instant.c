@@ -33,7 +33,7 @@ static int number(reader *r, int least_digits, int most_digits, int greatest)
 /* "04", "04:05" or "04:05:06", as seconds. */
 static int read_clock(reader *r)
 {
-    int seconds = 3600 * number(r, 2, 2, 23);
+    int seconds = 3600 * number(r, 1, 2, 23);
     if (skip(r, ':') || at_digit(r))
         seconds += 60 * number(r, 2, 2, 59);
     return seconds + (skip(r, ':') ? number(r, 2, 2, 59) : 0);

@@ -23,6 +23,7 @@ typedef struct {
 } slot;
 
 typedef struct {
+    MYSQL *server;
     MYSQL_STMT *prepared;
     MYSQL_BIND *parameters;
     number *numbers;
@@ -33,8 +34,11 @@ typedef struct {
 
 static mr_status fail(const maria_statement *own, mr_error *err)
 {
-    return mr_maria_fail(mr_maria.mysql_stmt_errno(own->prepared),
-                         mr_maria.mysql_stmt_error(own->prepared), err);
+    unsigned code = mr_maria.mysql_stmt_errno(own->prepared);
+    if (code)
+        return mr_maria_fail(code, mr_maria.mysql_stmt_error(own->prepared), err);
+    /* An error among the rows is left on the connection. */
+    return mr_maria_fail(mr_maria.mysql_errno(own->server), mr_maria.mysql_error(own->server), err);
 }
 
 static mr_sql_type type_of(const MYSQL_FIELD *field, const mr_maria_details *details)
@@ -119,7 +123,7 @@ mr_status mr_maria_prepare(mr_sql_statement *statement, const char *sql, mr_erro
     const mr_maria_connection *connection = statement->connection->handle;
     mr_arena *arena = statement->arena;
     maria_statement *own = statement->handle = mr_arena_alloc(arena, sizeof *own);
-    *own = (maria_statement){mr_maria.mysql_stmt_init(connection->server),
+    *own = (maria_statement){connection->server, mr_maria.mysql_stmt_init(connection->server),
                              mr_arena_alloc(arena, statement->type_count * sizeof(MYSQL_BIND)),
                              mr_arena_alloc(arena, statement->type_count * sizeof(number))};
     if (mr_maria.mysql_stmt_prepare(own->prepared, sql, strlen(sql)) != 0)
