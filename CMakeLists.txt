@@ -41,7 +41,7 @@ add_executable(millrace ${sources} ${objects})
 target_link_libraries(millrace PRIVATE dependencies)
 set_property(TARGET millrace PROPERTY ENABLE_EXPORTS ON)
 # For the C++ library that optional modules bring: see scripts/install-runtime.
-set_property(TARGET millrace PROPERTY BUILD_RPATH "$ORIGIN/lib")
+set_target_properties(millrace PROPERTIES BUILD_RPATH "$ORIGIN/lib" INSTALL_RPATH "$ORIGIN/lib")
 
 # The same objects, for programs that run or test configs themselves.
 add_library(libmillrace SHARED ${objects})

@@ -7,6 +7,10 @@ install(TARGETS millrace DESTINATION ${home})
 install(TARGETS libmillrace EXPORT millrace LIBRARY DESTINATION ${home} INCLUDES DESTINATION include)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/modules DESTINATION ${home} USE_SOURCE_PERMISSIONS
         PATTERN CMakeFiles EXCLUDE PATTERN *.cmake EXCLUDE)
+file(GLOB runtimes RELATIVE ${PROJECT_BINARY_DIR} ${PROJECT_BINARY_DIR}/runtimes/*/lib)
+foreach(folder lib ${runtimes})
+    install(DIRECTORY ${PROJECT_BINARY_DIR}/${folder}/ DESTINATION ${home}/${folder} OPTIONAL)
+endforeach()
 install(DIRECTORY include/millrace DESTINATION include)
 
 function(install_link folder name target)
