@@ -7,7 +7,8 @@ import pytest
 from harness import conformance, json_lines
 
 PARTS = [
-    *'The quick fox ran Dr. U.S. 3.14 etc. é 検索 😀 👩‍👩‍👧 end. Why? 。 " 1. 2) - ; ... | ---'.split(),
+    *["The", "quick", "fox", "Dr.", "U.S.", "3.14", "etc.", "é", "検索", "😀", "👩\u200d👧"],
+    *["end.", "Why?", "。", '"', "1.", "2)", "-", ";", "...", "|", "---"],
     *[" "] * 20,
     *["\n", "\n", "\r\n", "\n\n", " \n\t\n", "\n# ", "\n## ", "\n```\n", "\n    ", "\n|-|\n"],
 ]

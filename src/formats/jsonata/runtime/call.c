@@ -66,8 +66,9 @@ static jn_value call_until_done(jn_run *run, jn_call call)
         if (function->signature)
             jn_fit_arguments(run, &call, fitted);
         if (function->native) {
+            bool has_first = call.count && call.args[0];
             jn_value result =
-                function->needs_first && !call.args[0] ? NULL : function->native(run, &call);
+                has_first || !function->needs_first ? function->native(run, &call) : NULL;
             return is_tail ? jn_collapse(result) : result;
         }
         jn_frame *frame = bind_parameters(run, &call);

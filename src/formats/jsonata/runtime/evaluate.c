@@ -81,10 +81,12 @@ static void add_range(jn_run *run, jn_list *list, jn_value from, jn_value to)
     if (size > LONGEST_RANGE)
         jn_fail(run, "D2014", "a range cannot have more than %d numbers", LONGEST_RANGE);
     JN_RESERVE(run, list, (size_t)size);
-    for (int64_t i = 0; i < (int64_t)size; i++)
-        list->items[list->count++] = fabs(first) < 0x1p62
-                                         ? (mr_value){.kind = MR_INT, .integer = (int64_t)first + i}
-                                         : (mr_value){.kind = MR_DOUBLE, .real = first + (double)i};
+    for (int64_t i = 0; i < (int64_t)size; i++) {
+        mr_value number = fabs(first) < 0x1p62
+                              ? (mr_value){.kind = MR_INT, .integer = (int64_t)first + i}
+                              : (mr_value){.kind = MR_DOUBLE, .real = first + (double)i};
+        JN_PUSH(run, list, number);
+    }
 }
 
 static jn_value make_array(jn_run *run, const jn_node *node, jn_value context, jn_frame *frame)
