@@ -129,6 +129,15 @@ class DatabaseChecks:
         assert letter["id"] == "keyless"
         assert "the key field 'a' is missing" in letter["error"]
 
+    def test_a_lookup_with_too_many_rows_fails_alone(self, millrace, db):
+        fill(db, "t", "k text, v text", [("many", "x" * 100)] * 50 + [("one", "y")])
+        keys = ["many", "one", "many", "one", "many"]
+        source = millrace.documents({"id": str(n), "a": key} for n, key in enumerate(keys))
+        stage = lookup(db, "SELECT v FROM t WHERE k = ?", ["String"])
+        result = millrace.run(source, [stage], code=3, limits={"maxRecordBytes": 2000})
+        assert [(doc["id"], doc["v"]) for doc in result.docs] == [("1", "y"), ("3", "y")]
+        assert all("pass limits.maxRecordBytes" in letter["error"] for letter in result.failures)
+
     def test_each_type_of_key_finds_its_row(self, millrace, db):
         columns = "a text, b int, c bigint, d double precision, e boolean, f date"
         fill(db, "t", columns, [])

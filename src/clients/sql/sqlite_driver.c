@@ -211,6 +211,7 @@ static mr_status finish(mr_sql_statement *statement, int step, mr_error *err)
 static mr_status execute(mr_sql_statement *statement, const mr_str *values, mr_error *err)
 {
     sqlite_statement *own = statement->handle;
+    sqlite3_reset(own->prepared);
     for (size_t i = 0; i < statement->type_count; i++)
         bind_value(own->prepared, (int)i + 1, statement->types[i], values[i]);
     own->step = sqlite3_step(own->prepared);

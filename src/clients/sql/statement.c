@@ -88,6 +88,9 @@ mr_status mr_sql_next(mr_sql_statement *statement, mr_str *row, mr_error *err)
 
 static mr_status discard_rows(mr_sql_statement *statement, mr_error *err)
 {
+    /* SQLite makes rows on demand, from values that may be gone; executing starts it afresh. */
+    if (statement->has_rows && driver_of(statement)->dialect == MR_SQL_SQLITE)
+        end_rows(statement);
     for (mr_str row; statement->has_rows;) {
         mr_status status = mr_sql_next(statement, &row, err);
         if (status != MR_OK && status != MR_ERR_DOCUMENT)
