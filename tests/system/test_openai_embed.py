@@ -29,31 +29,23 @@ def assert_embedded(docs):
         assert as_floats(doc["embeddings"]) == vector(doc["text"])
 
 
-def test_a_request_spans_documents_and_the_summary_counts(millrace, server):
+def test_the_first_text_is_embedded_and_the_summary_counts(millrace, server):
     docs = [
         {"id": "a", "embeddings": [1], "text": "first text"},
         {"id": "b", "text": [" second ", "not this"]},
         {"id": "c", "text": " \n"},
         {"id": "d"},
-        {"id": "e", "text": "first text"},
-        {"id": "f", "text": 7},
+        {"id": "e", "text": 7, "___children": [{"id": "same", "text": "7"}]},
     ]
-    result = server.run(millrace, docs, settings={"worker": {"threads": 1}})
-    assert [request.json for request in server.requests] == [
-        {
-            "model": "text-embedding-3-small",
-            "encoding_format": "base64",
-            "input": ["first text", " second ", "7"],
-        }
-    ]
-    first, second, seventh = vector("first text"), vector("second"), vector("7")
+    result = server.run(millrace, docs, embedChildren=True)
+    assert sorted(server.texts) == [" second ", "7", "first text"]
+    body = {"model": "text-embedding-3-small", "encoding_format": "base64", "input": None}
+    assert server.requests[0].json | {"input": None} == body
     vectors = [as_floats(doc.get("embeddings", [])) for doc in result.docs]
-    assert vectors == [first, second, [], [], first, seventh]
+    assert vectors == [vector("first text"), vector("second"), [], [], vector("7")]
     assert result.stderr.count("has no text to embed in 'text'") == 1
-    assert (
-        "Stage embed: 3 texts embedded. 4 tokens sent. 1 cache hits. 2 docs without text."
-        in result.stderr
-    )
+    counts = "3 texts embedded. 4 tokens sent. 1 cache hits. 2 docs without text."
+    assert f"Stage embed: {counts}" in result.stderr
 
 
 @pytest.mark.parametrize(("document", "children"), [(True, False), (False, True), (True, True)])
@@ -77,6 +69,7 @@ def test_requests_stay_under_the_count_and_token_caps(millrace, server, count, w
     result = server.run(millrace, docs, batchSize=2048)
     assert result.ids == [doc["id"] for doc in docs]
     assert len(server.texts) == count
+    assert 1 < len(server.requests) < count / 4
     assert_embedded(result.docs)
 
 

@@ -1,4 +1,6 @@
 /* What stages count for the run summary. */
+#include <stdatomic.h>
+
 #include "engine/job/job.h"
 
 mr_counter *mr_setup_counter(mr_setup *setup, const char *label)
@@ -13,5 +15,5 @@ mr_counter *mr_setup_counter(mr_setup *setup, const char *label)
 
 uint64_t mr_counter_add(mr_counter *counter, uint64_t amount)
 {
-    return counter->total += amount;
+    return atomic_fetch_add(&counter->total, amount) + amount;
 }

@@ -133,8 +133,8 @@ TEST(doubles_are_written_as_java_writes_them)
 
 TEST(fractions_have_the_fewest_digits_that_read_back)
 {
-    for (float number = 0.001F; number < 1;
-         number *= 1.0003F) { // NOLINT(cert-flp30-c,clang-analyzer-security.FloatLoopCounter)
+    for (int step = 0; step < 23000; step++) {
+        float number = (float)(0.001 * pow(1.0003, step));
         char expected[MR_FORMAT_MAX] = "0";
         for (int places = 1; strtof(expected, NULL) != -number; places++)
             (void)snprintf(expected, sizeof expected, "%.*f", places, -number);
