@@ -132,8 +132,8 @@ mr_str graph_int(graph *g, const char *name, int64_t value)
 
 mr_str graph_float(graph *g, const char *name, float value)
 {
-    char stored[sizeof value];
-    mr_str bytes = {memcpy(stored, &value, sizeof value), sizeof value};
+    mr_str bytes = {memcpy(mr_arena_alloc(g->arena, sizeof value), &value, sizeof value),
+                    sizeof value};
     return attribute(g, name, IS_FLOAT, join(g, varint(g, ATTRIBUTE_F << 3 | WIRE_FIXED32), bytes));
 }
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import os
 import subprocess
 
 import model_cases as cases
@@ -206,7 +207,7 @@ def test_runs_that_start_together_share_one_download(millrace, hub):
     }
     config = millrace.config(millrace.documents([{"id": "1", "text": "a"}]), [stage])
     hub.storage.inject(Fault(delay=0.3))
-    env = hub.env | {"XDG_CACHE_HOME": str(millrace.folder)}
+    env = os.environ | hub.env | {"XDG_CACHE_HOME": str(millrace.folder)}
     runs = [
         subprocess.Popen([PROGRAM, "run", config], cwd=millrace.folder, env=env) for _ in range(3)
     ]

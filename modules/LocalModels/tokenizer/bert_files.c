@@ -23,7 +23,7 @@ static void write_vocabulary(mr_buf *out, mr_buf *added, mr_str lines)
                 mr_buf_printf(added, "%s{\"id\":%zu,\"content\":\"%s\",\"normalized\":false}",
                               added->len ? "," : "", id, *name);
         }
-        line += length + strcspn(line + length, "\n") + 1;
+        line += length + (strncmp(line + length, "\r\n", 2) == 0 ? 2 : 1);
     }
 }
 
