@@ -233,8 +233,8 @@ const char *graph_weight(graph *g, const char *name, size_t skipped_rows)
 
     int64_t shape[] = {integer_at(dims, 0, 0), integer_at(dims, 1, 1)};
     size_t start = (size_t)integer_at(range, 0, 0), end = (size_t)integer_at(range, 1, 0);
-    size_t row, size;
-    if (mr_value_count(dims) > 2 || shape[0] < 1 || (size_t)shape[0] <= skipped_rows ||
+    size_t rank = mr_value_count(dims), row, size;
+    if (rank > 2 || shape[0] < 1 || (size_t)shape[0] <= skipped_rows ||
         __builtin_mul_overflow(shape[1], type == FLOAT32 ? 4 : 2, &row) ||
         __builtin_mul_overflow(shape[0], row, &size) || start > end || end - start != size)
         return faulty(g, name, "has a shape that does not fit");
@@ -242,8 +242,8 @@ const char *graph_weight(graph *g, const char *name, size_t skipped_rows)
         return faulty(g, name, "lies past the end of the file, which must have been cut short");
 
     shape[0] -= (int64_t)skipped_rows;
-    const char *stored = add_tensor(g, type, shape, mr_value_count(dims),
-                                    place_in_file(g, start + skipped_rows * row, end));
+    const char *stored =
+        add_tensor(g, type, shape, rank, place_in_file(g, start + skipped_rows * row, end));
     return type == FLOAT32 ? stored : GRAPH_NODE(g, "Cast", graph_int(g, "to", FLOAT32), stored);
 }
 
