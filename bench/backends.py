@@ -15,7 +15,8 @@ from types import ModuleType
 from workloads import Server
 
 DELAYS_MS = {Server.SLOW_SINK: 50, Server.EMBEDDINGS: 100}
-BRANDS = """CREATE TABLE brands AS SELECT id, md5(id::text) AS name, date '1950-01-01' + id AS founded
+BRANDS = """CREATE TABLE brands AS
+    SELECT id, md5(id::text) AS name, date '1950-01-01' + id AS founded
     FROM generate_series(0, 9999) id; ALTER TABLE brands ADD PRIMARY KEY (id); ANALYZE brands"""
 WITHOUT_PROXY = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 

@@ -1,4 +1,4 @@
-"""Real database servers for tests and benchmarks, and a proxy that makes them slow or cuts them off.
+"""Real database servers for tests and benchmarks, and a proxy that slows or cuts them off.
 
 with Postgres() as server:
     server.sql("CREATE TABLE t (id int)")
@@ -158,8 +158,8 @@ class MariaDB(Database):
 
 
 class Proxy:
-    """Forwards to a loopback port. Replies are late by `delay` seconds, and each of the first `cuts`
-    connections to carry `cut_after` bytes of them is closed there."""
+    """Forwards to a loopback port. Replies are late by `delay` seconds, and each of the first
+    `cuts` connections to carry `cut_after` bytes of them is closed there."""
 
     def __init__(self, target, delay=0.0, cut_after=0, cuts=0):
         self.target, self.delay, self.cut_after, self.cuts = target, delay, cut_after, cuts

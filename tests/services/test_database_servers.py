@@ -58,7 +58,7 @@ MARIADB_TYPES = [
     ("year", "2021", '"2020-12-31T23:00:00Z"'),
     ("blob", "x'00ff09'", '"AP8J"'),
     ("json", """'{"a": 1}'""", r'"{\"a\": 1}"'),
-    # Lucille omits the first two, makes a boolean of the third, and shifts the last to its own zone.
+    # Lucille omits the first two, makes a boolean of the third, and shifts the last to its zone.
     ("bigint unsigned", "18446744073709551615", "18446744073709551615"),
     ("time", "'-100:05:06'", '"-100:05:06"'),
     ("bit(8)", "5", '"BQ=="'),

@@ -136,13 +136,14 @@ static mr_str take_until(mr_str *text, char separator)
 static mr_status add_children(const mr_queries *queries, mr_str lines, mr_doc *doc, mr_error *err)
 {
     mr_arena *arena = mr_doc_arena(doc);
-    const mr_query *previous = NULL;
+    size_t previous = 0;
     for (int64_t number = 0; lines.len; number++) {
         mr_str row = take_until(&lines, '\n');
-        const mr_query *query = &queries->others[strtoul(take_until(&row, '\t').ptr, NULL, 10)];
-        if (query != previous)
+        size_t index = strtoul(take_until(&row, '\t').ptr, NULL, 10);
+        const mr_query *query = &queries->others[index];
+        if (index != previous)
             number = 0;
-        previous = query;
+        previous = index;
         mr_doc *child = mr_doc_new(arena, mr_value_text(mr_value_int(arena, number), arena));
         if (add_fields(query, mr_sql_split(query->columns, row, arena), child, err) != MR_OK)
             return mr_error_prefix(err, "%s", query->name);

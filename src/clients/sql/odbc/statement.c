@@ -116,7 +116,7 @@ static mr_status bind_value(const mr_sql_statement *statement, size_t index, mr_
 /* Columns */
 
 static const struct {
-    SQLSMALLINT theirs;
+    int theirs;
     mr_sql_type type;
     SQLSMALLINT form;
 } column_types[] = {
