@@ -45,7 +45,7 @@ test-programs:
 
 test: test-programs
 	ctest --test-dir $(BUILD) --output-on-failure --parallel 2
-	$(PYTEST) tests/system
+	$(PYTEST) --numprocesses auto --maxprocesses 4 tests/system
 
 test-services: models test-programs
 	@scripts/install-packages services

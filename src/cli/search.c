@@ -10,7 +10,8 @@
 #include "millrace/json.h"
 
 enum {
-    DEFAULT_HITS = 10
+    DEFAULT_HITS = 10,
+    DEEPEST_JSON = 1000,
 };
 
 static const char *const modes[] = {
@@ -68,6 +69,20 @@ static void write_snippet(mr_buf *out, mr_str snippet)
     }
 }
 
+/* The id of a file's document is a hash, which tells a reader nothing. */
+static void write_file_path(mr_buf *out, mr_str json)
+{
+    mr_arena *arena = mr_arena_new();
+    mr_doc *doc;
+    if (mr_json_parse_doc(arena, json, &(mr_json_scan){DEEPEST_JSON}, &doc, &(mr_error){0}) ==
+            MR_OK &&
+        mr_doc_first(doc, MR_STR("file_path"))) {
+        mr_buf_append(out, MR_STR("  "));
+        mr_append_printable(out, mr_doc_text(doc, MR_STR("file_path")));
+    }
+    mr_arena_free(arena);
+}
+
 static void print_as_text(void *data, const mr_hit *hit)
 {
     mr_buf out = {0};
@@ -81,7 +96,9 @@ static void print_as_text(void *data, const mr_hit *hit)
         mr_buf_append(&out, MR_STR(", child "));
         mr_append_printable(&out, hit->child);
     }
-    mr_buf_printf(&out, "  (%.2f)\n    ", hit->score);
+    mr_buf_printf(&out, "  (%.2f)", hit->score);
+    write_file_path(&out, hit->json);
+    mr_buf_append(&out, MR_STR("\n    "));
     write_snippet(&out, hit->snippet);
     mr_buf_put(&out, '\n');
     mr_print(&out);

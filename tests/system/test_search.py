@@ -154,3 +154,10 @@ def test_searching_a_missing_index_creates_none(millrace):
     result = millrace.call("search", "index.db", "a", code=1)
     assert "index.db: unable to open database file: No such file or directory" in result.stderr
     assert list(millrace.folder.iterdir()) == []
+
+
+def test_a_hit_shows_the_file_it_came_from(millrace):
+    source = millrace.documents([{"id": "1", "text": "heron", "file_path": "file:///a\x1b.txt"}])
+    millrace.run(source, indexer={"type": "SQLite"}, jsonl=None)
+    first_line = millrace.call("search", "index.db", "heron").stdout.split("\n")[0]
+    assert "  file:///a" in first_line and "\x1b" not in first_line
