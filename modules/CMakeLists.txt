@@ -13,6 +13,15 @@ add_module(DetectLanguage -Wl,--no-as-needed cld2_full cld2 -Wl,--as-needed m)
 
 add_module(LocalModels PkgConfig::LIBRARIES m)
 
+pkg_check_modules(JAVASCRIPT REQUIRED IMPORTED_TARGET javascriptcoregtk-4.1>=2.48)
+add_module(ApplyJavascript PkgConfig::JAVASCRIPT m)
+
+# What the script stages run around a user's script.
+file(GLOB hosts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ApplyJavascript/*.js python/*.py)
+foreach(host ${hosts})
+    configure_file(${host} ${host} COPYONLY)
+endforeach()
+
 # An optional module is the one file that links to a library from conda-forge. It is built once
 # its make target has installed that library; the components that use it are always there.
 function(add_optional_module name library headers)

@@ -64,6 +64,9 @@ MR_API uint64_t mr_counter_add(mr_counter *counter, uint64_t amount);
 
 /* From `prepare`: the most documents in a batch, and the most batches submitted at once. */
 MR_API void mr_setup_batching(mr_setup *setup, size_t max_documents, size_t concurrency);
+/* From `prepare`, in its place, for a stage that computes on batches: mr_setup_overlap with as many
+   threads as the pipeline has workers, and batches of a few milliseconds' work. */
+MR_API void mr_setup_batching_by_worker(mr_setup *setup, size_t max_documents);
 
 /* A batch's documents share an arena, so one thread at a time may work on it. */
 MR_API size_t mr_batch_count(const mr_batch *batch);

@@ -27,8 +27,10 @@
     X(drop_document)                                                                               \
     X(drop_values)                                                                                 \
     X(elasticsearch_lookup)                                                                        \
+    X(embedded_python)                                                                             \
     X(emit_docs_to_delete_by_prefix)                                                               \
     X(emit_nested_children)                                                                        \
+    X(external_python)                                                                             \
     X(extract_entities)                                                                            \
     X(extract_entities_fst)                                                                        \
     X(extract_first_character)                                                                     \

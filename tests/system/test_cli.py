@@ -193,6 +193,7 @@ def test_every_listed_component_has_a_valid_example(millrace):
         "Indexers": "connectors: [], {}",
     }
     millrace.write("TesseractOcr/eng.traineddata", "")
+    millrace.write("enrich.py", "")
     sections = millrace.call("list").stdout.strip().split("\n\n")
     assert [section.split("\n")[0] for section in sections] == list(shapes)
     for title, *rows in (section.split("\n") for section in sections):

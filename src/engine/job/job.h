@@ -27,6 +27,7 @@ typedef struct {
     size_t batch_size;
     size_t batch_concurrency;
     size_t own_threads;         /* See mr_setup_overlap. */
+    bool batches_by_worker;     /* See mr_setup_batching_by_worker. */
     bool batch_counts_children; /* Attached children count towards `batch_size`. */
     mr_counter *counters;
     mr_embed_stage *embedding; /* Its `self`, if it is an embedding stage. */

@@ -63,6 +63,14 @@ void mr_setup_overlap(mr_setup *setup, size_t threads)
     scope->stage->own_threads = MAX(threads, 1);
 }
 
+void mr_setup_batching_by_worker(mr_setup *setup, size_t max_documents)
+{
+    const mr_setup_scope *scope = setup->engine;
+    mr_setup_batching(setup, max_documents, 1);
+    mr_setup_overlap(setup, 1); /* The number of workers is not yet known. */
+    scope->stage->batches_by_worker = true;
+}
+
 static bool has_stage_named(const mr_pipeline_plan *pipeline, mr_str name)
 {
     for (size_t i = 0; i < pipeline->stage_count; i++) {

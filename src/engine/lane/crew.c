@@ -7,6 +7,8 @@
 
 /* Long enough to pay for waking a thread, and too short to keep a document waiting. */
 #define BATCH_TIME (2 * MR_MILLISECOND)
+/* The same for `submit`, which may have a process to wake as well. */
+#define SUBMIT_TIME (10 * MR_MILLISECOND)
 
 typedef struct {
     mr_crew *crew;
@@ -18,7 +20,7 @@ struct mr_crew {
     const mr_stage_plan *plan;
     hand *hands;
     size_t count;
-    _Atomic int64_t document_nanoseconds; /* What `process` lately took. */
+    _Atomic int64_t document_nanoseconds; /* What a document lately took. */
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
@@ -28,7 +30,7 @@ struct mr_crew {
 
 mr_crew *mr_crew_new(mr_lane *lane, const mr_stage_plan *plan)
 {
-    size_t count = MAX(plan->own_threads, 1);
+    size_t count = plan->batches_by_worker ? lane->worker_count : MAX(plan->own_threads, 1);
     mr_crew *crew = g_new(mr_crew, 1);
     *crew = (mr_crew){lane,
                       plan,
@@ -61,15 +63,16 @@ void mr_crew_free(mr_crew *crew)
 
 size_t mr_crew_capacity(const mr_crew *crew)
 {
-    return crew->plan->own_threads ? crew->plan->own_threads : crew->plan->batch_concurrency;
+    return crew->plan->own_threads ? crew->count : crew->plan->batch_concurrency;
 }
 
 size_t mr_crew_batch_size(const mr_crew *crew)
 {
     size_t most = crew->plan->batch_size;
-    if (crew->plan->def->submit)
+    bool submits = crew->plan->def->submit;
+    if (submits && !crew->plan->batches_by_worker)
         return most;
-    size_t affordable = (size_t)(BATCH_TIME / crew->document_nanoseconds);
+    size_t affordable = (size_t)((submits ? SUBMIT_TIME : BATCH_TIME) / crew->document_nanoseconds);
     return CLAMP(affordable, 1, most);
 }
 
@@ -93,15 +96,17 @@ static mr_status process_each(const hand *self, mr_batch *batch, mr_error *err)
 static void work_on(const hand *self, mr_batch *batch)
 {
     const mr_stage_def *def = self->crew->plan->def;
-    if (def->submit) {
-        def->submit(self->instance.self, batch);
-        return;
-    }
+    int64_t count = (int64_t)mr_batch_count(batch);
     int64_t started = mr_now();
     mr_error err;
-    mr_status status = process_each(self, batch, &err);
-    self->crew->document_nanoseconds = 1 + (mr_now() - started) / (int64_t)mr_batch_count(batch);
-    mr_batch_complete(batch, status == MR_OK ? NULL : &err);
+    mr_status status = MR_OK;
+    if (def->submit)
+        def->submit(self->instance.self, batch);
+    else
+        status = process_each(self, batch, &err);
+    self->crew->document_nanoseconds = 1 + (mr_now() - started) / count;
+    if (!def->submit)
+        mr_batch_complete(batch, status == MR_OK ? NULL : &err);
 }
 
 /* NULL after the last. */
@@ -125,7 +130,7 @@ static void *work(void *argument)
 
 void mr_crew_spawn(mr_crew *crew)
 {
-    for (size_t i = 0; i < crew->plan->own_threads; i++)
+    for (size_t i = 0; crew->plan->own_threads && i < crew->count; i++)
         mr_lane_spawn(crew->lane, "stage", work, &crew->hands[i]);
 }
 

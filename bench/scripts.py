@@ -1,0 +1,70 @@
+#!/usr/bin/env python3
+"""Times the script stages on a small script, with one worker and two, and prints a Markdown table.
+
+The method is that of stages.py. Lucille gets fewer documents, since it is far slower here, and its
+rate is taken after a warm-up.
+"""
+
+import sys
+
+import stage_inputs as inputs
+from makers import write
+from measure import BenchError
+from report import machine, table
+from stage_trials import Trial
+from stages import Bench, Case, parse_args
+
+SIZE = "doc.size = {}\ndoc.out = doc['Brand Name'].{}() + '-' + doc.id"
+FUNCTION = """def process_document(doc):
+    doc['size'] = len(doc['text'])
+    doc['out'] = doc['Brand Name'].upper() + '-' + doc['id']
+    return doc
+"""
+SHAPES = inputs.SHAPES[:2]
+
+
+def inline(script: str) -> str:
+    return f'script: """{script}"""'
+
+
+# With the documents that Lucille gets, of either shape.
+TRIALS = {
+    Trial("ApplyJavascript", inline(SIZE.format("doc.text.length", "toUpperCase")), share=3): 30000,
+    Trial("EmbeddedPython", inline(SIZE.format("len(doc.text)", "upper")), share=1): 15000,
+    Trial("ExternalPython", 'scriptPath: "python/small.py"', share=1): 5000,
+}
+
+
+def peer_rates(bench: Bench, trial: Trial) -> list[float]:
+    cases = [bench.case(trial, shape, round(TRIALS[trial] * bench.scale)) for shape in SHAPES]
+    times = bench.time_peer(cases, cases[:1], 1)
+    return [case.docs / times[case] for case in cases if case in times]
+
+
+def row(bench: Bench, case: Case, peer_rate: list[float]) -> list[str]:
+    one, two = (case.docs / bench.time_millrace(case, threads) for threads in (1, 2))
+    peer = [cell for rate in peer_rate for cell in (f"{rate:,.0f}", f"{one / rate:.1f}x")]
+    ours = [f"{one:,.0f}", f"{two:,.0f} ({two / one:.2f}x)"]
+    return [case.trial.stage, case.shape, *ours, *(peer or ["-", "-"])]
+
+
+def main() -> None:
+    args = parse_args(__doc__, [trial.stage for trial in TRIALS])
+    trials = [trial for trial in TRIALS if trial.stage in args.only]
+    try:
+        bench = Bench(args)
+        (bench.folder / "python").mkdir(exist_ok=True)
+        write(bench.folder / "python" / "small.py", [FUNCTION])
+        rows = []
+        for trial in trials:
+            rates = peer_rates(bench, trial)
+            for n, case in enumerate(bench.cases([trial], shapes=SHAPES)):
+                rows.append(row(bench, case, rates[n : n + 1]))
+        head = ["Stage", "Documents", "One worker", "Two workers", "Lucille, one worker", "Ratio"]
+        print(f"{machine()}. Documents a second.\n\n{table(head, rows, 2)}")
+    except BenchError as error:
+        sys.exit(f"bench: {error}")
+
+
+if __name__ == "__main__":
+    main()
