@@ -21,6 +21,7 @@ FUNCTION = """def process_document(doc):
     return doc
 """
 SHAPES = inputs.SHAPES[:2]
+SHARES = [1, 4]  # of each shape's documents, for millrace
 
 
 def inline(script: str) -> str:
@@ -29,9 +30,9 @@ def inline(script: str) -> str:
 
 # With the documents that Lucille gets, of either shape.
 TRIALS = {
-    Trial("ApplyJavascript", inline(SIZE.format("doc.text.length", "toUpperCase")), share=3): 30000,
-    Trial("EmbeddedPython", inline(SIZE.format("len(doc.text)", "upper")), share=1): 15000,
-    Trial("ExternalPython", 'scriptPath: "python/small.py"', share=1): 5000,
+    Trial("ApplyJavascript", inline(SIZE.format("doc.text.length", "toUpperCase"))): 30000,
+    Trial("EmbeddedPython", inline(SIZE.format("len(doc.text)", "upper"))): 15000,
+    Trial("ExternalPython", 'scriptPath: "python/small.py"'): 5000,
 }
 
 
@@ -58,7 +59,8 @@ def main() -> None:
         rows = []
         for trial in trials:
             rates = peer_rates(bench, trial)
-            for n, case in enumerate(bench.cases([trial], shapes=SHAPES)):
+            for n, shape in enumerate(SHAPES):
+                case = bench.case(trial, shape, round(shape.docs * SHARES[n] * bench.scale))
                 rows.append(row(bench, case, rates[n : n + 1]))
         head = ["Stage", "Documents", "One worker", "Two workers", "Lucille, one worker", "Ratio"]
         print(f"{machine()}. Documents a second.\n\n{table(head, rows, 2)}")

@@ -108,8 +108,8 @@ class Bench:
             raise failure(program, "some documents failed", output)
         return cost.wall, [float(time) for time in times]
 
-    def time_millrace(self, case: Case) -> float:
-        return statistics.median(self.run(self.millrace, [case], 2)[0] for _ in range(RUNS))
+    def time_millrace(self, case: Case, threads: int = 2) -> float:
+        return statistics.median(self.run(self.millrace, [case], threads)[0] for _ in range(RUNS))
 
     def time_peer(
         self, cases: Sequence[Case], warm_up: Sequence[Case], threads: int
@@ -184,19 +184,18 @@ def render(ours: dict[Case, float], theirs: dict[Case, float]) -> str:
     return text
 
 
-def parse_args() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
+def parse_args(description: str, names: Sequence[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--millrace", required=True, metavar="PROGRAM")
     parser.add_argument("--data", type=Path, required=True, metavar="DIR")
     parser.add_argument("--seed", type=int, default=1, metavar="N", help="default 1")
     parser.add_argument("--scale", type=float, default=1.0, metavar="F", help="default 1")
-    names = [trial.stage for trial in CPU_BOUND + LOOKUPS]
     parser.add_argument("--only", nargs="+", choices=names, default=names, metavar="STAGE")
     return parser.parse_args()
 
 
 def main() -> None:
-    args = parse_args()
+    args = parse_args(__doc__, [trial.stage for trial in CPU_BOUND + LOOKUPS])
     cpu_bound, lookups = (
         [t for t in trials if t.stage in args.only] for trials in (CPU_BOUND, LOOKUPS)
     )
