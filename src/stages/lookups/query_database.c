@@ -286,7 +286,7 @@ static mr_status look_up(const query_database *stage, mr_batch *batch, lookup *l
 static void submit(void *self, mr_batch *batch)
 {
     const query_database *stage = self;
-    g_autofree lookup *lookups = g_new0(lookup, mr_batch_count(batch));
+    lookup *lookups = g_new0(lookup, mr_batch_count(batch));
     size_t count = 0;
     mr_error err;
     for (size_t i = 0; i < mr_batch_count(batch); i++) {
@@ -295,7 +295,9 @@ static void submit(void *self, mr_batch *batch)
         else
             mr_batch_fail(batch, i, &err);
     }
-    mr_batch_complete(batch, look_up(stage, batch, lookups, count, &err) == MR_OK ? NULL : &err);
+    mr_status status = look_up(stage, batch, lookups, count, &err);
+    g_free(lookups);
+    mr_batch_complete(batch, status == MR_OK ? NULL : &err);
 }
 
 /* Connects at once, so that a wrong address or query ends the run before any document flows. */
@@ -306,8 +308,9 @@ static mr_status start(void *self, mr_run *run, size_t worker, mr_error *err)
     mr_sql_statement *statement;
     MR_TRY(mr_sql_pool_take(stage->pool, stage->cancel, &statement, err));
     mr_sql_columns columns = mr_sql_columns_of(statement);
-    g_autofree size_t *places = g_new(size_t, stage->mapping.count);
+    size_t *places = g_new(size_t, stage->mapping.count);
     mr_status status = columns.count ? find_columns(stage, columns, places, err) : MR_OK;
+    g_free(places);
     if (status == MR_OK && is_embedded(stage))
         stage->own = statement;
     else
