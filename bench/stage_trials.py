@@ -74,7 +74,8 @@ CPU_BOUND = [
     Trial("Length", "fieldMapping { values: out }", inputs.values),
     Trial(
         "MatchQuery",
-        'fields: [text], matchedQueriesField: out, queries: [{ a: "years AND tim*", b: "\\"of the\\"" }]',
+        "fields: [text], matchedQueriesField: out, "
+        'queries: [{ a: "years AND tim*", b: "\\"of the\\"" }]',
         is_comparable=False,
         peer_is_timed=False,  # it needs lucene-monitor, which the measured build lacks
     ),
@@ -82,7 +83,8 @@ CPU_BOUND = [
     Trial("NormalizeText", f"{PAIR}, mode: lowercase"),
     Trial(
         "ParseDate",
-        'source: [dates], dest: [out], timeZoneId: UTC, formatStrs: ["yyyy-MM-dd HH:mm:ss", "MM/dd/yyyy"]',
+        "source: [dates], dest: [out], timeZoneId: UTC, "
+        'formatStrs: ["yyyy-MM-dd HH:mm:ss", "MM/dd/yyyy"]',
         inputs.dates,
         0.3,
     ),

@@ -198,7 +198,7 @@ def test_every_listed_component_has_a_valid_example(millrace):
     assert [section.split("\n")[0] for section in sections] == list(shapes)
     for title, *rows in (section.split("\n") for section in sections):
         for name in (row.split()[0] for row in rows):
-            example = millrace.call("describe", name).stdout.split("\n")[4]
+            example = millrace.call("describe", name).stdout.split("\n\n")[2]
             for path in re.findall(r'(?:dictPath: |dictionaries: \[)"?([^",}\]]+)', example):
                 millrace.write(path.strip(), "term\n")
             millrace.write("job.conf", shapes[title].format(example))
