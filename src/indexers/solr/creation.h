@@ -2,7 +2,7 @@
 #ifndef MR_INDEXERS_SOLR_CREATION_H
 #define MR_INDEXERS_SOLR_CREATION_H
 
-#include "indexers/solr/client.h"
+#include "clients/solr/client.h"
 
 void mr_solr_check_definition(const mr_value *definition, mr_setup *setup);
 /* Adds what is absent and changes nothing else, so it can finish an earlier, interrupted call. */

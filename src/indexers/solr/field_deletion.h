@@ -2,7 +2,7 @@
 #ifndef MR_INDEXERS_SOLR_FIELD_DELETION_H
 #define MR_INDEXERS_SOLR_FIELD_DELETION_H
 
-#include "indexers/solr/client.h"
+#include "clients/solr/client.h"
 #include "millrace/indexer.h"
 
 /* For a request of MR_OP_DELETE_BY_FIELD. A document's attached children go with it. */

@@ -2,7 +2,7 @@
 #ifndef MR_INDEXERS_SOLR_SCHEMA_H
 #define MR_INDEXERS_SOLR_SCHEMA_H
 
-#include "indexers/solr/client.h"
+#include "clients/solr/client.h"
 
 mr_status mr_solr_read_schema(const mr_solr_target *target, const mr_value **schema, mr_error *err);
 /* The entry of a list such as "fields" that has this name, or NULL. */

@@ -2,7 +2,7 @@
 #ifndef MR_INDEXERS_SOLR_UPDATE_H
 #define MR_INDEXERS_SOLR_UPDATE_H
 
-#include "indexers/solr/client.h"
+#include "clients/solr/client.h"
 
 /* A write or a deletion by id. */
 typedef struct {

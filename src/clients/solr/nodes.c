@@ -1,5 +1,5 @@
 /* Keeping track of Solr nodes as they fail, leave and join. */
-#include "indexers/solr/nodes.h"
+#include "clients/solr/nodes.h"
 
 #include <glib.h>
 #include <pthread.h>

@@ -1,5 +1,5 @@
 /* Reading a SolrCloud's live nodes from ZooKeeper, whose library is loaded on first use. */
-#include "indexers/solr/zookeeper.h"
+#include "clients/solr/zookeeper.h"
 
 #include <glib.h>
 #define THREADED

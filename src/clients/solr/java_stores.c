@@ -1,5 +1,5 @@
 /* Using Java key stores, if they are PKCS#12, for an HTTP client's certificates. */
-#include "indexers/solr/java_stores.h"
+#include "clients/solr/java_stores.h"
 
 #include <errno.h>
 #include <glib.h>

@@ -1,12 +1,12 @@
 /* A client for one Solr server or a cloud of them. Any number of threads may call through it. */
-#ifndef MR_INDEXERS_SOLR_CLIENT_H
-#define MR_INDEXERS_SOLR_CLIENT_H
+#ifndef MR_CLIENTS_SOLR_CLIENT_H
+#define MR_CLIENTS_SOLR_CLIENT_H
 
 #include <glib.h>
 #include <stdatomic.h>
 
-#include "indexers/solr/java_stores.h"
-#include "indexers/solr/nodes.h"
+#include "clients/solr/java_stores.h"
+#include "clients/solr/nodes.h"
 
 typedef struct {
     mr_str_list urls;
@@ -22,7 +22,7 @@ typedef struct {
     mr_http *http; /* For discovered nodes, and for quoting replies. */
     mr_solr_nodes *nodes;
     mr_cancel *cancel;
-    _Atomic int64_t doubts_until; /* See update.c. */
+    _Atomic int64_t doubts_until; /* See indexers/solr/update.c. */
     atomic_bool omits_ids;        /* Documents lack an `id`, so they cannot be read back. */
 } mr_solr;
 

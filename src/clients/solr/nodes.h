@@ -1,6 +1,6 @@
 /* The Solr nodes that a request can go to, and which to try next. Any thread may call these. */
-#ifndef MR_INDEXERS_SOLR_NODES_H
-#define MR_INDEXERS_SOLR_NODES_H
+#ifndef MR_CLIENTS_SOLR_NODES_H
+#define MR_CLIENTS_SOLR_NODES_H
 
 #include "millrace/http.h"
 

@@ -1,6 +1,6 @@
 /* Lucille's javax.net.ssl keys, which name Java key stores. */
-#ifndef MR_INDEXERS_SOLR_JAVA_STORES_H
-#define MR_INDEXERS_SOLR_JAVA_STORES_H
+#ifndef MR_CLIENTS_SOLR_JAVA_STORES_H
+#define MR_CLIENTS_SOLR_JAVA_STORES_H
 
 #include "millrace/http.h"
 

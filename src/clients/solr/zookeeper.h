@@ -1,6 +1,6 @@
 /* What a SolrCloud keeps about itself in ZooKeeper. */
-#ifndef MR_INDEXERS_SOLR_ZOOKEEPER_H
-#define MR_INDEXERS_SOLR_ZOOKEEPER_H
+#ifndef MR_CLIENTS_SOLR_ZOOKEEPER_H
+#define MR_CLIENTS_SOLR_ZOOKEEPER_H
 
 #include "millrace/value.h"
 

@@ -1,5 +1,5 @@
 /* The options that say where Solr is, and checking them. */
-#include "indexers/solr/client.h"
+#include "clients/solr/client.h"
 #include "millrace/text.h"
 
 const mr_option mr_solr_options[] = {

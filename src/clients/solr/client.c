@@ -1,7 +1,7 @@
 /* Calling Solr: failing over between nodes, and telling what an error means. */
-#include "indexers/solr/client.h"
+#include "clients/solr/client.h"
 
-#include "indexers/solr/zookeeper.h"
+#include "clients/solr/zookeeper.h"
 
 /* The flags spare a newer Solr from describing every collection; an older one ignores them. */
 #define CLUSTER_STATUS "/admin/collections?action=CLUSTERSTATUS&includeAll=false&liveNodes=true"
