@@ -8,7 +8,7 @@ CONFIGURE = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
 C_FILES = $(shell find examples include modules src tests bench -name '*.c' -o -name '*.h' -o -name '*.cpp')
 LINTERS = $(BUILD)/linters
 
-.PHONY: all models install demo rag test-programs test test-services bench bench-stages bench-workloads docs lint format clean
+.PHONY: all models install demo rag test-programs test test-services bench bench-scripts bench-stages bench-workloads docs lint format clean
 
 all:
 	@scripts/install-packages build
@@ -51,7 +51,11 @@ test-services: models test-programs
 	@scripts/install-packages services
 	$(PYTEST) tests/services
 
-bench: bench-workloads bench-stages
+bench: bench-workloads bench-stages bench-scripts
+
+bench-scripts: all
+	@scripts/install-packages bench
+	$(PYTHON) bench/scripts.py --millrace $(BUILD)/millrace --data $(BUILD)/bench $(BENCH_FLAGS)
 
 bench-stages: all
 	@scripts/install-packages bench

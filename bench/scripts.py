@@ -12,6 +12,7 @@ from makers import write
 from measure import BenchError
 from report import machine, table
 from stage_trials import Trial
+
 from stages import Bench, Case, parse_args
 
 SIZE = "doc.size = {}\ndoc.out = doc['Brand Name'].{}() + '-' + doc.id"

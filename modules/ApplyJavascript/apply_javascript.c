@@ -4,7 +4,7 @@
 
 typedef struct {
     mr_js_settings settings;
-    mr_js *js; /* Made by the worker's own thread, which is then the only one that it scans. */
+    mr_js *js; /* Made by the worker's own thread, so that the collector stops no other. */
 } apply_javascript;
 
 static const mr_option options[] = {
@@ -57,7 +57,9 @@ static mr_status process(void *self, mr_doc *doc, mr_error *err)
 {
     apply_javascript *stage = self;
     if (!stage->js)
-        MR_TRY(mr_js_new(&stage->settings, &stage->js, err));
+        stage->js = mr_js_new(&stage->settings, err);
+    if (!stage->js)
+        return err->status;
     mr_status status = mr_js_run(stage->js, doc, err);
     if (stage->js->is_spent)
         mr_js_free(g_steal_pointer(&stage->js));

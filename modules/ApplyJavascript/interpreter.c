@@ -153,18 +153,17 @@ static mr_status load(mr_js *js, mr_error *err)
     return MR_OK;
 }
 
-mr_status mr_js_new(const mr_js_settings *settings, mr_js **made, mr_error *err)
+mr_js *mr_js_new(const mr_js_settings *settings, mr_error *err)
 {
     mr_js *js = mr_alloc_apart(sizeof *js);
     *js = (mr_js){settings, JSGlobalContextCreate(NULL), .documents = g_ptr_array_new()};
     js->uses_promises =
         g_regex_match_simple("\\b(async|Promise)\\b", settings->script.text.ptr, 0, 0);
     watch(js);
-    mr_status status = load(js, err);
-    *made = status == MR_OK ? js : NULL;
-    if (status != MR_OK)
-        mr_js_free(js);
-    return status;
+    if (load(js, err) == MR_OK)
+        return js;
+    mr_js_free(js);
+    return NULL;
 }
 
 void mr_js_free(mr_js *js)

@@ -35,7 +35,8 @@ typedef struct {
 } mr_js;
 
 mr_status mr_js_check_syntax(const mr_script *script, mr_error *err);
-mr_status mr_js_new(const mr_js_settings *settings, mr_js **made, mr_error *err);
+/* NULL after an error. */
+mr_js *mr_js_new(const mr_js_settings *settings, mr_error *err);
 /* Takes NULL. */
 void mr_js_free(mr_js *js);
 mr_status mr_js_run(mr_js *js, mr_doc *doc, mr_error *err);

@@ -30,7 +30,6 @@ def is_running(pid):
         return False
 
 
-@pytest.mark.threaded
 @pytest.mark.parametrize(
     "stage",
     [
@@ -84,11 +83,11 @@ def test_javascript_that_hoards_memory_fails_only_its_document(millrace):
 def test_each_worker_has_a_child_that_ends_properly(millrace, settings, count):
     millrace.write(
         "f.py",
-        "import os\n"
+        "import glob, os\n"
         "out = open(f'{os.getpid()}.seen', 'w')\n"
         "def process_document(doc):\n"
         "    out.write(doc['id'] + '\\n')\n"
-        "    while len([n for n in os.listdir() if n.endswith('.seen')]) < int(os.environ['COUNT']):\n"
+        "    while len(glob.glob('*.seen')) < int(os.environ['COUNT']):\n"
         "        os.sched_yield()\n",
     )
     stage = {"class": "ExternalPython", "scriptPath": "f.py", "pythonExecutable": sys.executable}

@@ -107,8 +107,11 @@ def odd_value(rng, depth=0):
     return items if kind == 2 else dict(zip("abc", items, strict=False))
 
 
-@pytest.mark.threaded
-@pytest.mark.parametrize("stage", CASES)
+# ThreadSanitizer does not see JavaScriptCore's locks, and holds back the signals that it needs.
+@pytest.mark.parametrize(
+    "stage",
+    [pytest.param(s, marks=[pytest.mark.threaded] * (s != "ApplyJavascript")) for s in CASES],
+)
 def test_odd_documents_never_fail_and_workers_agree(millrace, stage):
     rng = random.Random(stage)
     docs = [
