@@ -12,6 +12,7 @@ typedef enum {
     MR_HANDLER,
     MR_STAGE,
     MR_INDEXER,
+    MR_STORE,
 } mr_component_kind;
 
 /*

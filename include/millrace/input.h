@@ -86,6 +86,8 @@ typedef struct {
 } mr_stream;
 
 MR_API mr_input *mr_input_from_stream(const mr_origin *origin, const mr_stream *stream);
+/* Has the bytes that it reads from now on counted by mr_publisher_advance. */
+MR_API void mr_input_report_to(mr_input *input, mr_publisher *publisher);
 /* The window is `bytes` themselves. */
 MR_API mr_input *mr_input_from_bytes(const mr_origin *origin, mr_str bytes);
 MR_API void mr_input_close(mr_input *input);
@@ -94,6 +96,7 @@ typedef struct {
     bool regular; /* Not a folder, link, pipe, socket or device. */
     bool folder;
     bool link;
+    bool has_created;
     uint64_t size;
     struct timespec modified;
     struct timespec created; /* The same as `modified` where the file system does not record it. */
@@ -101,9 +104,8 @@ typedef struct {
 
 MR_API mr_status mr_file_examine(const char *path, bool follow_link, mr_file_info *info,
                                  mr_error *err);
-/* Opens a local file, pipe or device without waiting. `publisher` and `info` may be NULL. A regular
-   file that ends short of the size it had here fails to read, and its bytes go to
-   mr_publisher_advance. */
+/* Opens a local file, pipe or device without waiting. `publisher` and `info` may be NULL. For a
+   location that may be in another store, see store.h. */
 MR_API mr_status mr_input_open(const mr_origin *origin, const char *path, mr_publisher *publisher,
                                mr_input **input, mr_file_info *info, mr_error *err);
 

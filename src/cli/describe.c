@@ -1,5 +1,6 @@
 /* `list` and `describe`: the option tables as text, or as the Markdown of the reference page. */
 #include "cli/cli.h"
+#include "clients/stores/store.h"
 #include "engine/job/job.h"
 
 enum {
@@ -22,6 +23,7 @@ static const struct {
     [MR_HANDLER] = {"File handlers", "Keys of every file handler", mr_common_handler_options},
     [MR_STAGE] = {"Stages", "Keys of every stage", mr_common_stage_options},
     [MR_INDEXER] = {"Indexers", "The indexer block", mr_common_indexer_options},
+    [MR_STORE] = {"Stores", "Keys of every store", mr_common_store_options},
 };
 
 static int compare_names(const void *a, const void *b)
@@ -143,6 +145,8 @@ static void write_heading(page *p, const char *marks, const char *title)
 static const char *example_of(const page *p, const mr_component *component)
 {
     const char *keys = component->example ? component->example : "";
+    if (component->abi.kind == MR_STORE)
+        return mr_arena_printf(p->arena, "%s { %s }", ((const mr_store_def *)component)->block, keys).ptr;
     const char *block =
         component->abi.kind == MR_INDEXER ? ((const mr_indexer_def *)component)->block : NULL;
     if (component->abi.kind != MR_INDEXER)

@@ -13,7 +13,7 @@ static const mr_option options[] = {
     {.name = "path",
      .type = MR_OPT_STRING,
      .required = true,
-     .help = "File to read: a path, a `file:` URI or `classpath:name`.",
+     .help = "File to read: a path, a URI of any store or `classpath:name`.",
      .offset = offsetof(csv_connector, file.location)},
     {.type = MR_OPT_GROUP, .options = mr_csv_options, .offset = offsetof(csv_connector, csv)},
     {.type = MR_OPT_GROUP, .options = mr_mover_options, .offset = offsetof(csv_connector, mover)},
@@ -25,13 +25,20 @@ static void prepare(void *self, mr_setup *setup)
     csv_connector *connector = self;
     mr_single_file_prepare(&connector->file, setup, "path");
     mr_handler_csv.component.prepare(&connector->csv, setup);
-    mr_mover_prepare(&connector->mover, setup, "");
+    mr_mover_prepare(&connector->mover, setup, "", connector->file.path.store);
 }
 
 static mr_status pre_execute(void *self, mr_run *run, mr_error *err)
 {
     csv_connector *connector = self;
-    return mr_mover_start(&connector->mover, err);
+    return mr_mover_start(&connector->mover, run, err);
+}
+
+static mr_status close_connector(void *self, mr_error *err)
+{
+    csv_connector *connector = self;
+    mr_mover_finish(&connector->mover);
+    return MR_OK;
 }
 
 static mr_status execute(void *self, mr_run *run, mr_publisher *publisher, mr_error *err)
@@ -59,5 +66,6 @@ const mr_connector_def mr_connector_csv = {
         },
     .pre_execute = pre_execute,
     .execute = execute,
+    .close = close_connector,
     .measure = measure,
 };

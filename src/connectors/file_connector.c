@@ -13,13 +13,20 @@ static const mr_option file_options[] = {
     {.name = "handleArchivedFiles",
      .type = MR_OPT_BOOL,
      .default_value = "false",
-     .help = "Only false is supported: an archive is a file like any other.",
+     .help = "Read each file in a .zip or .tar archive, in place of the archive.",
      .offset = offsetof(mr_file_options, open_archives)},
     {.name = "handleCompressedFiles",
      .type = MR_OPT_BOOL,
      .default_value = "false",
-     .help = "Only false is supported: a compressed file is a file like any other.",
+     .help = "Decompress .gz, .bz2, .xz and .zst files.",
      .offset = offsetof(mr_file_options, decompress)},
+    {.name = "maxExpansion",
+     .type = MR_OPT_INT,
+     .default_value = "500",
+     .min = "1",
+     .tuning = true,
+     .help = "A file fails once it has unpacked to this many times its size, plus 32 MiB.",
+     .offset = offsetof(mr_file_options, max_expansion)},
     {.name = "csv",
      .type = MR_OPT_CONFIG,
      .help = "The old spelling of fileHandlers.csv.",
@@ -36,7 +43,7 @@ static const mr_option options[] = {
      .type = MR_OPT_STRING_LIST,
      .required = true,
      .non_empty = true,
-     .help = "Files and folders to read, in order, as paths or `file:` URIs.",
+     .help = "Files and folders to read, in order, as paths or as URIs of any store.",
      .offset = offsetof(mr_file_connector, roots.locations)},
     {.name = "fileHandlers",
      .type = MR_OPT_CONFIG,
@@ -55,12 +62,6 @@ static const mr_option options[] = {
      .offset = offsetof(mr_file_connector, filter)},
     {0},
 };
-
-static void refuse_if_set(mr_setup *setup, const char *key, bool set)
-{
-    if (set)
-        mr_setup_error(setup, key, "%s: true is not supported; unpack such files first", key);
-}
 
 static void add_old_spelling(mr_file_connector *connector, mr_setup *setup, const char *extension,
                              const mr_config *block)
@@ -89,17 +90,22 @@ static void prepare(void *self, mr_setup *setup)
     add_old_spelling(connector, setup, "json", files->json);
     mr_roots_prepare(&connector->roots, setup);
     mr_file_filter_prepare(&connector->filter, setup);
-    mr_mover_prepare(&files->mover, setup, "fileOptions.");
+    mr_mover_prepare(&files->mover, setup, "fileOptions.", connector->roots.items[0].path.store);
     if (mr_mover_is_on(&files->mover) && connector->roots.locations.count > 1)
         mr_setup_error(setup, "paths", "files can be moved only when paths has one entry");
-    refuse_if_set(setup, "fileOptions.handleArchivedFiles", files->open_archives);
-    refuse_if_set(setup, "fileOptions.handleCompressedFiles", files->decompress);
 }
 
 static mr_status pre_execute(void *self, mr_run *run, mr_error *err)
 {
     mr_file_connector *connector = self;
-    return mr_mover_start(&connector->files.mover, err);
+    return mr_mover_start(&connector->files.mover, run, err);
+}
+
+static mr_status close_connector(void *self, mr_error *err)
+{
+    mr_file_connector *connector = self;
+    mr_mover_finish(&connector->files.mover);
+    return MR_OK;
 }
 
 const mr_connector_def mr_connector_file = {
@@ -116,5 +122,6 @@ const mr_connector_def mr_connector_file = {
         },
     .pre_execute = pre_execute,
     .execute = mr_file_connector_execute,
+    .close = close_connector,
     .measure = mr_file_connector_measure,
 };

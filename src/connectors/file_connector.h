@@ -10,6 +10,7 @@ typedef struct {
     bool get_content;
     bool open_archives;
     bool decompress;
+    int64_t max_expansion;
     mr_mover mover;
     const mr_config *csv;
     const mr_config *json;

@@ -4,6 +4,8 @@
 
 /* Up to this size, one worker reads all of a handler's file. */
 static const uint64_t small_file_size = (uint64_t)64 * 1024;
+/* The same for a compressed one, which may hold ten times as much. */
+static const uint64_t small_packed_size = (uint64_t)16 * 1024;
 /* Progress is in bytes of handlers' files. Any file, whose size may not be known, adds this. */
 static const uint64_t work_per_file = 4096;
 
@@ -13,29 +15,20 @@ typedef struct {
     const mr_root *root;
     mr_source *source;
     GHashTable *extensions_noted;
+    mr_downloads *downloads; /* NULL for local files. */
 } dispatcher;
-
-static bool is_packed(mr_str extension)
-{
-    return mr_str_equal_nocase(extension, MR_STR("gz")) ||
-           mr_str_equal_nocase(extension, MR_STR("tar")) ||
-           mr_str_equal_nocase(extension, MR_STR("zip"));
-}
 
 /* Says, once for each extension, that files whose contents could be documents are not opened. */
 static void note_unopened(dispatcher *self, mr_str extension)
 {
-    bool packed = is_packed(extension);
-    if (!packed && !mr_handlers_could_open(self->connector->handlers, extension))
+    const char *setting = mr_file_unpacking_setting(extension);
+    if (!setting && !mr_handlers_could_open(self->connector->handlers, extension))
         return;
     g_autofree char *lower = g_ascii_strdown(extension.ptr, (gssize)extension.len);
     if (!g_hash_table_add(self->extensions_noted, g_strdup(lower)))
         return;
-    if (packed)
-        mr_log(MR_LOG_WARN, "FileConnector",
-               "each .%s file becomes one document; fileOptions.%s is not supported, so unpack "
-               "them first to index what they hold",
-               lower, lower[0] == 'g' ? "handleCompressedFiles" : "handleArchivedFiles");
+    if (setting)
+        mr_log(MR_LOG_WARN, "FileConnector", "each .%s file becomes one document; to read what it holds, set fileOptions.%s", lower, setting);
     else
         mr_log(MR_LOG_WARN, "FileConnector",
                "each .%s file becomes one document; for one per record, add fileHandlers { %s {} }",
@@ -52,75 +45,125 @@ static mr_status check_readable(const dispatcher *self, const mr_file_info *info
                                 : "a pipe, socket or device is not read");
 }
 
-static mr_status read_file(dispatcher *self, const mr_entry *entry, mr_error *err)
+/* Notes the size, and whether it is regular, in `*info` if either matters. */
+static mr_status examine_local(const dispatcher *self, const mr_entry *entry, bool is_opened,
+                               mr_file_info *info, mr_error *err)
 {
-    const mr_file_connector *connector = self->connector;
-    mr_str extension = mr_file_extension(entry->path);
-    bool handled = mr_handlers_find(connector->handlers, extension);
-    if (!handled)
-        note_unopened(self, extension);
-
-    mr_file_info info = {.regular = true};
-    if (handled || (entry->kind != MR_ENTRY_FILE && connector->files.get_content)) {
-        MR_TRY(mr_file_examine(entry->path.ptr, true, &info, err));
-        MR_TRY(check_readable(self, &info, err));
-    }
-    mr_found_file file = {connector, self->root, entry->path, entry->kind == MR_ENTRY_LINK};
-    bool share_out = handled && (info.size > small_file_size ||
-                                 mr_publisher_records_are_costly(self->publisher));
-    if (share_out || !info.regular)
-        return mr_file_read(&file, self->publisher, err);
-    mr_publisher_advance(self->publisher, handled ? info.size : 0);
-    return mr_file_read_on_worker(&file, self->source, self->publisher, err);
+    *info = (mr_file_info){.regular = true};
+    if (!is_opened && (entry->kind == MR_ENTRY_FILE || !self->connector->files.get_content))
+        return MR_OK;
+    MR_TRY(mr_file_examine(entry->path.key.ptr, true, info, err));
+    return check_readable(self, info, err);
 }
 
-static mr_status publish_file(void *context, const mr_entry *entry, mr_error *err)
+static mr_status read_file(dispatcher *self, const mr_found_file *file, mr_error *err)
 {
-    dispatcher *self = context;
-    mr_publisher_advance(self->publisher, work_per_file);
-    MR_TRY(read_file(self, entry, err));
-    mr_mover_settle(&self->connector->files.mover, self->publisher,
-                    entry->kind == MR_ENTRY_SPECIAL ? NULL : entry->path.ptr);
-    return MR_OK;
+    const mr_entry *entry = &file->entry;
+    mr_file_plan plan = mr_file_plan_for(self->connector, entry->path.key);
+    bool is_opened = mr_file_plan_opens(&plan);
+    if (!is_opened)
+        note_unopened(self, plan.is_short_for_tar ? MR_STR("tar") : mr_file_extension(plan.inner_name));
+
+    mr_file_info info = entry->info;
+    if (!self->downloads)
+        MR_TRY(examine_local(self, entry, is_opened, &info, err));
+    uint64_t small_size = plan.is_compressed || plan.is_archive ? small_packed_size : small_file_size;
+    bool share_out = is_opened && (info.size > small_size ||
+                                   mr_publisher_records_are_costly(self->publisher));
+    if (share_out || !info.regular || file->content.size_hint > small_file_size)
+        return mr_file_read(file, self->publisher, err);
+    mr_publisher_advance(self->publisher, is_opened ? info.size : 0);
+    return mr_file_read_on_worker(file, self->source, self->publisher, err);
 }
 
 /* The failure of something that is not moved, and so must not count against the next file. */
 static mr_status publish_failure(void *context, const mr_entry *entry, mr_error *err)
 {
     dispatcher *self = context;
-    MR_TRY(mr_file_fail(entry->path, self->publisher, err));
+    MR_TRY(mr_file_fail(&entry->path, self->publisher, err));
     mr_mover_settle(&self->connector->files.mover, self->publisher, NULL);
     return MR_OK;
+}
+
+/* Every file of every store passes here, in the order of its listing. */
+static mr_status publish_file(dispatcher *self, const mr_found_file *file, mr_error *err)
+{
+    const mr_entry *entry = &file->entry;
+    mr_publisher_advance(self->publisher, work_per_file);
+    mr_status status = read_file(self, file, err);
+    if (status != MR_OK)
+        return status == MR_ERR_DOCUMENT ? publish_failure(self, entry, err) : status;
+    mr_mover_settle(&self->connector->files.mover, self->publisher,
+                    entry->kind == MR_ENTRY_SPECIAL ? NULL : entry);
+    return MR_OK;
+}
+
+/* Publishes what has been queued: all of it, or enough to make room. */
+static mr_status publish_downloads(dispatcher *self, bool all, mr_error *err)
+{
+    mr_found_file file = {self->connector, self->root};
+    const mr_entry *first;
+    while ((all || mr_downloads_are_full(self->downloads)) &&
+           (first = mr_downloads_first(self->downloads, &file.content))) {
+        file.entry = *first;
+        MR_TRY(publish_file(self, &file, err));
+        mr_downloads_drop_first(self->downloads);
+    }
+    return MR_OK;
+}
+
+static mr_status take_file(void *context, mr_entry *entry, mr_error *err)
+{
+    dispatcher *self = context;
+    const mr_file_connector *connector = self->connector;
+    if (!self->downloads)
+        return publish_file(self, &(mr_found_file){connector, self->root, *entry}, err);
+    mr_file_plan plan = mr_file_plan_for(connector, entry->path.key);
+    bool fits = entry->info.size <= (uint64_t)connector->limits.max_record_bytes;
+    mr_downloads_add(self->downloads, entry,
+                     mr_file_plan_opens(&plan) || (connector->files.get_content && fits));
+    return publish_downloads(self, false, err);
+}
+
+static mr_status publish_root(dispatcher *self, mr_run *run, mr_error *err)
+{
+    const mr_root *root = self->root;
+    if (!mr_store_is_local(root->path.store))
+        MR_TRY(mr_downloads_new(root->path.store, mr_run_stop_signal(run), &self->downloads, err));
+    self->source = mr_file_source_open(self->connector, root, self->publisher);
+    mr_file_lister lister = {self->connector, root, run, take_file, publish_failure, self};
+    mr_status status = mr_file_list(&lister, err);
+    if (status == MR_OK && self->downloads)
+        status = publish_downloads(self, true, err);
+    g_clear_pointer(&self->downloads, mr_downloads_free);
+    mr_source_close(self->source);
+    return status;
 }
 
 mr_status mr_file_connector_execute(void *self, mr_run *run, mr_publisher *publisher, mr_error *err)
 {
     mr_file_connector *connector = self;
-    MR_TRY(mr_roots_start(&connector->roots, err));
+    MR_TRY(mr_roots_start(&connector->roots, run, err));
     g_autoptr(GHashTable) noted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    mr_status status = MR_OK;
-    for (size_t i = 0; i < connector->roots.locations.count && status == MR_OK; i++) {
-        const mr_root *root = &connector->roots.items[i];
-        mr_source *source = mr_file_source_open(connector, root, publisher);
-        dispatcher files = {connector, publisher, root, source, noted};
-        mr_file_lister lister = {connector, root, run, publish_file, publish_failure, &files};
-        status = mr_file_list(&lister, err);
-        mr_source_close(source);
+    for (size_t i = 0; i < connector->roots.locations.count; i++) {
+        dispatcher files = {connector, publisher, &connector->roots.items[i], .extensions_noted = noted};
+        MR_TRY(publish_root(&files, run, err));
     }
-    return status;
+    return MR_OK;
 }
 
 typedef struct {
-    const mr_handlers *handlers;
+    const mr_file_connector *connector;
     uint64_t work;
 } tally;
 
-static mr_status measure_file(void *context, const mr_entry *entry, mr_error *err)
+static mr_status measure_file(void *context, mr_entry *entry, mr_error *err)
 {
     tally *total = context;
     mr_file_info info = {0};
-    if (mr_handlers_find(total->handlers, mr_file_extension(entry->path)))
-        MR_TRY(mr_file_examine(entry->path.ptr, true, &info, err));
+    mr_file_plan plan = mr_file_plan_for(total->connector, entry->path.key);
+    if (mr_file_plan_opens(&plan))
+        MR_TRY(mr_file_examine(entry->path.key.ptr, true, &info, err));
     total->work += work_per_file + info.size;
     return MR_OK;
 }
@@ -133,13 +176,14 @@ static mr_status ignore_failure(void *context, const mr_entry *entry, mr_error *
 uint64_t mr_file_connector_measure(const void *self, mr_run *run)
 {
     const mr_file_connector *connector = self;
-    tally total = {connector->handlers};
+    tally total = {connector};
     for (size_t i = 0; i < connector->roots.locations.count; i++) {
         /* A copy, since `execute` is examining the connector's own. */
         mr_root root = {connector->roots.items[i].location, connector->roots.items[i].path};
         mr_file_lister lister = {connector, &root, run, measure_file, ignore_failure, &total};
         mr_error ignored;
-        if (mr_root_examine(&root, &ignored) != MR_OK || !(root.info.regular || root.info.folder) ||
+        /* Listing an object store twice would cost time and money. */
+        if (!mr_store_is_local(root.path.store) || mr_root_examine(&root, &ignored) != MR_OK || !(root.info.regular || root.info.folder) ||
             mr_file_list(&lister, &ignored) != MR_OK)
             return 0;
     }

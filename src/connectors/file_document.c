@@ -22,7 +22,8 @@ mr_status mr_file_publish_document(mr_publisher *publisher, mr_str id_prefix, mr
     MR_TRY(mr_doc_set_text(doc, MR_STR("file_path"), uri, err));
     MR_TRY(set_instant(doc, MR_STR("file_modification_date"), info->modified, err));
     MR_TRY(mr_doc_set(doc, MR_STR("file_size_bytes"), size, err));
-    MR_TRY(set_instant(doc, MR_STR("file_creation_date"), info->created, err));
+    if (info->has_created)
+        MR_TRY(set_instant(doc, MR_STR("file_creation_date"), info->created, err));
     if (content.ptr)
         MR_TRY(mr_doc_set(doc, MR_STR("file_content"), mr_value_bytes(arena, content), err));
     return mr_publish(publisher, doc, err);

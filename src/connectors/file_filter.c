@@ -1,7 +1,7 @@
 /* Which files and folders FileConnector takes: its `filterOptions`. */
 #include "connectors/file_filter.h"
 
-#include "connectors/local_path.h"
+#include "connectors/store_path.h"
 
 const mr_option mr_file_filter_options[] = {
     {.name = "includes",
@@ -49,11 +49,6 @@ static void compile(mr_name_patterns *names, mr_setup *setup, const char *key)
     }
 }
 
-static void release_set(void *set)
-{
-    g_hash_table_destroy(set);
-}
-
 void mr_file_filter_prepare(mr_file_filter *filter, mr_setup *setup)
 {
     compile(&filter->includes, setup, "filterOptions.includes");
@@ -66,19 +61,30 @@ void mr_file_filter_prepare(mr_file_filter *filter, mr_setup *setup)
         mr_setup_error(setup, "filterOptions.sendTombstones",
                        "sendTombstones: true is not supported");
 
-    filter->skipped = g_hash_table_new(g_str_hash, g_str_equal);
-    mr_setup_defer(setup, release_set, filter->skipped);
-    for (size_t i = 0; i < filter->paths_to_skip.count; i++) {
-        const char *path = mr_setup_absolute_path(setup, "filterOptions.pathsToSkip",
-                                                  filter->paths_to_skip.items[i]);
-        if (path)
-            g_hash_table_add(filter->skipped, (char *)path);
-    }
+    mr_str_list skipped = filter->paths_to_skip;
+    filter->skipped = mr_arena_zero(mr_setup_arena(setup), skipped.count * sizeof *filter->skipped);
+    for (size_t i = 0; i < skipped.count; i++)
+        filter->skipped[i] = mr_setup_store_path(setup, "filterOptions.pathsToSkip", skipped.items[i]);
 }
 
-bool mr_file_filter_skips_folder(const mr_file_filter *filter, const char *path)
+static bool any_skipped(const mr_file_filter *filter, const mr_store_path *folder,
+                        bool (*relation)(const mr_store_path *, const mr_store_path *))
 {
-    return g_hash_table_contains(filter->skipped, path);
+    for (size_t i = 0; i < filter->paths_to_skip.count; i++) {
+        if (relation(&filter->skipped[i], folder))
+            return true;
+    }
+    return false;
+}
+
+bool mr_file_filter_skips_folder(const mr_file_filter *filter, const mr_store_path *folder)
+{
+    return any_skipped(filter, folder, mr_store_paths_equal);
+}
+
+bool mr_file_filter_skips_below(const mr_file_filter *filter, const mr_store_path *folder)
+{
+    return any_skipped(filter, folder, mr_store_path_is_below);
 }
 
 static mr_status any_matches(const mr_name_patterns *names, const char *name, bool *found,

@@ -4,8 +4,8 @@
 
 #include <glib.h>
 
-#include "millrace/input.h"
 #include "millrace/regex.h"
+#include "millrace/store.h"
 
 typedef struct {
     mr_str_list patterns;
@@ -20,13 +20,14 @@ typedef struct {
     int publish_mode;
     bool send_tombstones;
     bool has_max_age;
-    GHashTable *skipped;
+    mr_store_path *skipped; /* One for each of `paths_to_skip`. */
 } mr_file_filter;
 
 extern const mr_option mr_file_filter_options[];
 
 void mr_file_filter_prepare(mr_file_filter *filter, mr_setup *setup);
-bool mr_file_filter_skips_folder(const mr_file_filter *filter, const char *path);
+bool mr_file_filter_skips_folder(const mr_file_filter *filter, const mr_store_path *folder);
+bool mr_file_filter_skips_below(const mr_file_filter *filter, const mr_store_path *folder);
 mr_status mr_file_filter_takes_name(const mr_file_filter *filter, const char *name, bool *taken,
                                     mr_error *err);
 /* For a filter that `has_max_age`. `now` is from g_get_real_time. */

@@ -3,46 +3,89 @@
 
 #include <stdlib.h>
 
-static bool is_own_output(const mr_file_lister *self, const mr_entry *entry)
+#include "connectors/store_path.h"
+
+typedef struct {
+    mr_file_lister lister;
+    int64_t started;
+    GString *real_path; /* A local root's, with its links resolved; else NULL. */
+    size_t real_root_len;
+    uint64_t visited;
+} listing;
+
+/* It lasts until the next call. */
+static const char *real_path_of(const listing *self, const mr_entry *entry)
 {
-    g_autofree char *target = entry->kind == MR_ENTRY_LINK ? realpath(entry->path.ptr, NULL) : NULL;
-    return mr_run_writes_to(self->run, target ? target : entry->real_path);
+    if (!self->real_path)
+        return NULL;
+    const mr_root *root = self->lister.root;
+    g_string_truncate(self->real_path, self->real_root_len);
+    if (entry->path.key.len > root->path.key.len)
+        g_string_append(self->real_path,
+                        entry->path.key.ptr + root->stem_start - (self->real_root_len > 1));
+    return self->real_path->str;
 }
 
-static mr_status is_taken(const mr_file_lister *self, const mr_entry *entry, bool *taken,
-                          mr_error *err)
+static bool is_own_output(const listing *self, const mr_entry *entry)
 {
-    const mr_file_filter *filter = &self->connector->filter;
-    MR_TRY(mr_file_filter_takes_name(filter, entry->name, taken, err));
+    if (!self->real_path)
+        return false;
+    g_autofree char *target =
+        entry->kind == MR_ENTRY_LINK ? realpath(entry->path.key.ptr, NULL) : NULL;
+    return mr_run_writes_to(self->lister.run, target ? target : real_path_of(self, entry));
+}
+
+static mr_status is_taken(const listing *self, mr_entry *entry, bool *taken, mr_error *err)
+{
+    const mr_file_filter *filter = &self->lister.connector->filter;
+    const char *key = entry->path.key.ptr;
+    const char *name = self->real_path ? strrchr(key, '/') + 1 : key;
+    MR_TRY(mr_file_filter_takes_name(filter, name, taken, err));
     *taken = *taken && !is_own_output(self, entry);
     if (*taken && filter->has_max_age) {
-        mr_file_info info;
-        MR_TRY(mr_file_examine(entry->path.ptr, false, &info, err));
-        *taken = !mr_file_filter_is_too_old(filter, &info, self->started);
+        MR_TRY(mr_store_describe(entry, err));
+        *taken = !mr_file_filter_is_too_old(filter, &entry->info, self->started);
     }
     return MR_OK;
 }
 
-static bool skips_folder(const mr_file_lister *self, const mr_entry *folder)
+static bool skips_folder(const listing *self, const mr_entry *folder)
 {
-    const mr_file_connector *connector = self->connector;
-    if (mr_file_filter_skips_folder(&connector->filter, folder->path.ptr))
+    const mr_file_connector *connector = self->lister.connector;
+    mr_store_path root = self->lister.root->path;
+    bool is_root = folder->path.key.len == root.key.len;
+    if (mr_file_filter_skips_folder(&connector->filter, &folder->path))
         return true;
-    bool is_root = folder->path.len <= self->root->stem_start;
-    return !is_root && (mr_mover_owns(&connector->files.mover, folder->real_path) ||
-                        is_own_output(self, folder));
+    return !is_root &&
+           (mr_mover_owns(&connector->files.mover, &folder->path, real_path_of(self, folder)) ||
+            is_own_output(self, folder));
+}
+
+static bool may_skip_below(void *context, const mr_store_path *prefix)
+{
+    const mr_file_connector *connector = ((const listing *)context)->lister.connector;
+    /* The prefix "a/b" also covers the folder "a/bc". */
+    mr_store_path folder = *prefix;
+    while (folder.key.len && folder.key.ptr[folder.key.len - 1] != '/')
+        folder.key.len--;
+    return mr_file_filter_skips_below(&connector->filter, &folder) ||
+           mr_mover_owns_below(&connector->files.mover, &folder);
 }
 
 static mr_status fail(void *context, const mr_entry *entry, mr_error *err)
 {
-    const mr_file_lister *self = context;
-    return self->failed(self->context, entry, err);
+    const listing *self = context;
+    if (self->real_path || self->visited > 1)
+        return self->lister.failed(self->lister.context, entry, err);
+    err->status = MR_ERR_FATAL;
+    return mr_error_prefix(err, "%s", self->lister.root->location.ptr);
 }
 
-static mr_status visit(void *context, const mr_entry *entry, bool *skip, mr_error *err)
+static mr_status visit(void *context, mr_entry *entry, bool *skip, mr_error *err)
 {
-    const mr_file_lister *self = context;
-    if (mr_run_is_stopping(self->run))
+    listing *self = context;
+    self->visited++;
+    if (mr_run_is_stopping(self->lister.run))
         return mr_stopped(err);
     if (entry->kind == MR_ENTRY_FOLDER) {
         *skip = skips_folder(self, entry);
@@ -51,27 +94,33 @@ static mr_status visit(void *context, const mr_entry *entry, bool *skip, mr_erro
     bool taken;
     mr_status status = is_taken(self, entry, &taken, err);
     if (status == MR_OK && taken)
-        status = self->taken(self->context, entry, err);
+        status = self->lister.taken(self->lister.context, entry, err);
     return status == MR_ERR_DOCUMENT ? fail(context, entry, err) : status;
 }
 
-mr_status mr_file_list(mr_file_lister *lister, mr_error *err)
+static mr_status visit_root(listing *self, mr_error *err)
 {
-    static const mr_visitor visitor = {visit, fail};
-    const mr_root *root = lister->root;
-    lister->started = g_get_real_time();
+    static const mr_visitor visitor = {visit, fail, may_skip_below};
+    const mr_root *root = self->lister.root;
     if (root->info.folder)
-        return mr_walk(root->path, &visitor, lister, err);
+        return mr_store_walk(&root->path, &visitor, self, mr_run_stop_signal(self->lister.run),
+                             err);
+    bool is_link = g_file_test(root->path.key.ptr, G_FILE_TEST_IS_SYMLINK);
+    mr_entry entry = {root->path, !root->info.regular ? MR_ENTRY_SPECIAL
+                                  : is_link           ? MR_ENTRY_LINK
+                                                      : MR_ENTRY_FILE};
+    return visit(self, &entry, &(bool){false}, err);
+}
 
-    g_autofree char *real_path = realpath(root->path, NULL);
-    mr_entry entry = {
-        .kind = !root->info.regular                               ? MR_ENTRY_SPECIAL
-                : g_file_test(root->path, G_FILE_TEST_IS_SYMLINK) ? MR_ENTRY_LINK
-                                                                  : MR_ENTRY_FILE,
-        .path = mr_str_from(root->path),
-        .name = root->path + root->stem_start,
-        .real_path = real_path ? real_path : root->path,
-    };
-    bool skip;
-    return visit(lister, &entry, &skip, err);
+mr_status mr_file_list(const mr_file_lister *lister, mr_error *err)
+{
+    const mr_store_path *root = &lister->root->path;
+    bool is_local = mr_store_is_local(root->store);
+    g_autofree char *real_root = is_local ? realpath(root->key.ptr, NULL) : NULL;
+    g_autoptr(GString) real_path = g_string_new(real_root ? real_root : root->key.ptr);
+    listing self = {*lister, g_get_real_time(), is_local ? real_path : NULL, real_path->len};
+    MR_TRY(visit_root(&self, err));
+    if (!is_local && self.visited == 1)
+        mr_log(MR_LOG_WARN, "FileConnector", "nothing was found at %s", lister->root->location.ptr);
+    return MR_OK;
 }

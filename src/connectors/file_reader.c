@@ -2,21 +2,24 @@
 #include "connectors/file_reader.h"
 
 #include "connectors/file_document.h"
-#include "connectors/local_path.h"
+#include "formats/packed/packed.h"
 
-mr_str mr_file_extension(mr_str path)
-{
-    const char *end = path.ptr + path.len;
-    const char *p = end;
-    while (p[-1] != '.' && p[-1] != '/')
-        p--;
-    return mr_str_between(p[-1] == '.' ? p : end, end);
-}
+/* Whatever its size, a file may unpack to this much more than maxExpansion allows. */
+static const uint64_t free_expansion = (uint64_t)32 << 20;
 
-mr_status mr_file_fail(mr_str path, mr_publisher *publisher, mr_error *err)
+/* A file, or something inside one. */
+typedef struct {
+    const mr_found_file *file;
+    mr_publisher *publisher;
+    mr_buf uri;
+    mr_file_info info;
+    mr_allowance allowance;
+} reading;
+
+mr_status mr_file_fail(const mr_store_path *path, mr_publisher *publisher, mr_error *err)
 {
     mr_buf uri = {0};
-    mr_status status = mr_publish_failure(publisher, mr_file_uri(&uri, path), NULL, err, err);
+    mr_status status = mr_publish_failure(publisher, mr_store_uri(&uri, path), NULL, err, err);
     mr_buf_free(&uri);
     return status;
 }
@@ -25,89 +28,166 @@ static bool find_namesake(const void *context, mr_buf *uri)
 {
     const mr_found_file *file = context;
     const mr_file_connector *connector = file->connector;
-    return mr_roots_find_namesake(&connector->roots, file->root, file->path.ptr, &connector->filter,
-                                  uri);
+    return mr_roots_find_namesake(&connector->roots, file->root, &file->entry.path,
+                                  &connector->filter, uri);
 }
 
-/* The end of the URI that stands for the path below the root, which has as many segments. */
-static const char *stem_of(const mr_found_file *file, mr_str uri)
+/* The input has the reading's present name. */
+static mr_input *input_of(const reading *self, const mr_stream *stream)
 {
-    const char *stem = uri.ptr + uri.len;
-    for (const char *p = file->path.ptr + file->root->stem_start - 1; p; p = strchr(p + 1, '/'))
-        stem = memrchr(uri.ptr, '/', (size_t)(stem - uri.ptr));
-    return stem + 1;
+    mr_origin origin = {self->uri.data, self->uri.data + self->file->root->uri_stem_start,
+                        find_namesake, self->file};
+    return mr_input_from_stream(&origin, stream);
 }
 
-static mr_status read_with_handler(const mr_found_file *file, const mr_handler *handler, mr_str uri,
-                                   mr_publisher *publisher, mr_error *err)
+/* Its `uri` is to be freed. */
+static reading inside(const reading *outer, mr_str name, const char *suffix)
 {
-    mr_origin origin = {uri.ptr, stem_of(file, uri), find_namesake, file};
-    mr_input *input;
-    MR_TRY(mr_input_open(&origin, file->path.ptr, publisher, &input, NULL, err));
-    mr_status status = mr_handler_read(handler, input, publisher, err);
+    g_autofree char *valid = g_utf8_make_valid(name.ptr, (gssize)name.len);
+    reading inner = *outer;
+    inner.uri = (mr_buf){0};
+    mr_buf_printf(&inner.uri, "%s!%s%s", outer->uri.data, valid, suffix);
+    *mr_buf_reserve(&inner.uri, 1) = '\0';
+    return inner;
+}
+
+static mr_status publish_whole(const reading *self, mr_str content, mr_error *err)
+{
+    return mr_file_publish_document(self->publisher, self->file->connector->id_prefix,
+                                    mr_buf_str(&self->uri), &self->info, content, err);
+}
+
+/* Without `has_size`, the size is what the input turns out to hold. */
+static mr_status read_plain(reading *self, const mr_handler *handler, mr_input *input,
+                            bool has_size, mr_error *err)
+{
+    const mr_file_connector *connector = self->file->connector;
+    if (handler)
+        return mr_handler_read(handler, input, self->publisher, err);
+    mr_str content = MR_STR_NONE;
+    if (connector->files.get_content)
+        MR_TRY(mr_input_read_all(input, self->info.size, &connector->limits, &content, err));
+    while (!has_size && (!mr_input_ended(input) || mr_input_window(input).len)) {
+        MR_TRY(mr_input_fill(input, err));
+        self->info.size += mr_input_window(input).len;
+        mr_input_consume(input, mr_input_window(input).len);
+    }
+    return publish_whole(self, content, err);
+}
+
+static mr_status read_entry(reading *self, const mr_archive_entry *entry, mr_error *err)
+{
+    const mr_file_connector *connector = self->file->connector;
+    const mr_file_filter *filter = &connector->filter;
+    bool taken;
+    MR_TRY(mr_file_filter_takes_name(filter, entry->name, &taken, err));
+    if (!taken ||
+        (filter->has_max_age && mr_file_filter_is_too_old(filter, &entry->info, g_get_real_time())))
+        return MR_OK;
+    self->info = entry->info;
+    mr_str extension = mr_file_extension(mr_str_from(entry->name));
+    mr_input *input = input_of(self, &entry->content);
+    mr_status status = read_plain(self, mr_handlers_find(connector->handlers, extension), input,
+                                  entry->has_size, err);
     mr_input_close(input);
     return status;
 }
 
-static mr_status read_whole(const mr_found_file *file, mr_str uri, mr_publisher *publisher,
-                            mr_error *err)
+static mr_status read_entries(const reading *self, mr_archive *archive, mr_error *err)
 {
-    const mr_file_connector *connector = file->connector;
-    mr_file_info info;
-    if (file->link || !connector->files.get_content)
-        MR_TRY(mr_file_examine(file->path.ptr, false, &info, err));
-    if (!connector->files.get_content)
-        return mr_file_publish_document(publisher, connector->id_prefix, uri, &info, MR_STR_NONE,
-                                        err);
+    for (;;) {
+        mr_archive_entry entry;
+        MR_TRY(mr_archive_next(archive, &entry, err));
+        if (!entry.name)
+            return MR_OK;
+        reading inner = inside(self, mr_str_from(entry.name), "");
+        mr_status status = read_entry(&inner, &entry, err);
+        if (status == MR_ERR_DOCUMENT && mr_archive_is_broken(archive))
+            mr_error_prefix(err, "from entry '%s' on", inner.uri.data + self->uri.len + 1);
+        else if (status == MR_ERR_DOCUMENT)
+            status = mr_publish_failure(self->publisher, inner.uri.data, NULL, err, err);
+        mr_buf_free(&inner.uri);
+        MR_TRY(status);
+    }
+}
 
-    mr_origin origin = {uri.ptr};
-    mr_input *input;
-    mr_file_info target;
-    mr_str content;
+static mr_status read_archive(const reading *self, mr_input *input, mr_error *err)
+{
+    mr_archive *archive;
+    MR_TRY(mr_archive_open(input, self->allowance, &archive, err));
+    mr_status status = read_entries(self, archive, err);
+    mr_archive_close(archive);
+    return status;
+}
 
-    MR_TRY(mr_input_open(&origin, file->path.ptr, publisher, &input, &target, err));
-    mr_status status = mr_input_read_all(input, target.size, &connector->limits, &content, err);
-    if (status == MR_OK)
-        status = mr_file_publish_document(publisher, connector->id_prefix, uri,
-                                          file->link ? &info : &target, content, err);
-    mr_input_close(input);
+/* `input` is NULL when nothing is wanted of it. */
+static mr_status read_compressed(const reading *self, const mr_file_plan *plan, mr_input *input,
+                                 mr_error *err)
+{
+    mr_stream stream = {0};
+    if (input)
+        MR_TRY(mr_decompress(input, self->allowance, &stream, err));
+    reading inner = inside(self, plan->inner_name, plan->is_short_for_tar ? ".tar" : "");
+    mr_input *plain = input_of(&inner, &stream);
+    mr_status status = plan->is_archive ? read_archive(self, plain, err)
+                                        : read_plain(&inner, plan->handler, plain, true, err);
+    mr_input_close(plain);
+    mr_buf_free(&inner.uri);
+    return status;
+}
+
+static mr_allowance allowance_for(const mr_file_connector *connector, const mr_file_info *info)
+{
+    uint64_t most;
+    if (!info->regular || !g_uint64_checked_mul(&most, info->size, (uint64_t)connector->files.max_expansion) ||
+        !g_uint64_checked_add(&most, most, free_expansion))
+        most = UINT64_MAX;
+    return (mr_allowance){most, "fileOptions.maxExpansion"};
+}
+
+static mr_status open_file(reading *self, mr_entry *entry, mr_input **input, mr_error *err)
+{
+    mr_stream stream = self->file->content;
+    if (!stream.read)
+        MR_TRY(mr_store_open(entry, mr_run_stop_signal(mr_publisher_run(self->publisher)), &stream,
+                             err));
+    self->allowance = allowance_for(self->file->connector, &entry->info);
+    *input = input_of(self, &stream);
+    mr_input_report_to(*input, self->publisher);
+    return MR_OK;
+}
+
+static mr_status read_file(reading *self, mr_error *err)
+{
+    const mr_file_connector *connector = self->file->connector;
+    mr_entry entry = self->file->entry;
+    mr_file_plan plan = mr_file_plan_for(connector, entry.path.key);
+    bool is_read = connector->files.get_content || mr_file_plan_opens(&plan);
+    bool keeps_own_info = !is_read || entry.kind == MR_ENTRY_LINK;
+    if (keeps_own_info)
+        MR_TRY(mr_store_describe(&entry, err));
+    self->info = entry.info;
+    mr_input *input = NULL;
+    if (is_read)
+        MR_TRY(open_file(self, &entry, &input, err));
+    if (!keeps_own_info)
+        self->info = entry.info;
+
+    mr_status status = plan.is_compressed ? read_compressed(self, &plan, input, err)
+                       : plan.is_archive  ? read_archive(self, input, err)
+                                          : read_plain(self, plan.handler, input, true, err);
+    if (input)
+        mr_input_close(input);
     return status;
 }
 
 mr_status mr_file_read(const mr_found_file *file, mr_publisher *publisher, mr_error *err)
 {
-    mr_buf uri = {0};
-    mr_file_uri(&uri, file->path);
-    const mr_handler *handler =
-        mr_handlers_find(file->connector->handlers, mr_file_extension(file->path));
-    mr_status status = handler ? read_with_handler(file, handler, mr_buf_str(&uri), publisher, err)
-                               : read_whole(file, mr_buf_str(&uri), publisher, err);
-    mr_buf_free(&uri);
-    return status == MR_ERR_DOCUMENT ? mr_file_fail(file->path, publisher, err) : status;
-}
-
-/* A record is a path with its NUL, and its number says whether that is a link. */
-static mr_status decode_path(const void *state, void **local, const mr_record *record,
-                             mr_publisher *publisher, mr_error *err)
-{
-    mr_found_file file = *(const mr_found_file *)state;
-    file.path = (mr_str){record->bytes.ptr, record->bytes.len - 1};
-    file.link = record->number;
-    return mr_file_read(&file, publisher, err);
-}
-
-mr_source *mr_file_source_open(const mr_file_connector *connector, const mr_root *root,
-                               mr_publisher *publisher)
-{
-    static const mr_decoder decoder = {.decode = decode_path, .free_state = g_free};
-    mr_found_file *state = g_new(mr_found_file, 1);
-    *state = (mr_found_file){connector, root};
-    return mr_source_open(publisher, root->location.ptr, &decoder, state);
-}
-
-mr_status mr_file_read_on_worker(const mr_found_file *file, mr_source *source,
-                                 mr_publisher *publisher, mr_error *err)
-{
-    mr_record record = {{file->path.ptr, file->path.len + 1}, .number = file->link};
-    return mr_publish_record(publisher, source, &record, err);
+    reading self = {file, publisher};
+    mr_store_uri(&self.uri, &file->entry.path);
+    mr_status status = read_file(&self, err);
+    if (status == MR_ERR_DOCUMENT)
+        status = mr_publish_failure(publisher, self.uri.data, NULL, err, err);
+    mr_buf_free(&self.uri);
+    return status;
 }

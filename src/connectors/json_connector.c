@@ -12,7 +12,7 @@ static const mr_option options[] = {
     {.name = "jsonPath",
      .type = MR_OPT_STRING,
      .required = true,
-     .help = "File to read: a path, a `file:` URI or `classpath:name`.",
+     .help = "File to read: a path, a URI of any store or `classpath:name`.",
      .offset = offsetof(json_connector, file.location)},
     {.type = MR_OPT_GROUP, .options = mr_json_options, .offset = offsetof(json_connector, json)},
     {0},

@@ -2,20 +2,17 @@
 #include "connectors/mover.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <glib.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/sendfile.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "connectors/local_path.h"
+#include "base/thread_pool.h"
+#include "connectors/store_path.h"
 
 typedef struct {
     mr_mover *mover;
-    char *path;
+    mr_entry file; /* It has no store when there is none. */
+    const mr_move_folder *folder;
 } pending_move;
 
 const mr_option mr_mover_options[] = {
@@ -36,126 +33,129 @@ static void release_folder(void *folder)
 }
 
 static void prepare_folder(mr_move_folder *folder, mr_setup *setup, const char *block,
-                           const char *name)
+                           const char *name, const mr_store *source)
 {
     if (!folder->location.ptr)
         return;
     g_autofree char *key = g_strconcat(block, name, NULL);
-    folder->path = mr_setup_absolute_path(setup, key, folder->location);
-    folder->real_path = folder->path ? realpath(folder->path, NULL) : NULL;
+    folder->path = mr_setup_store_path(setup, key, folder->location);
+    if (source && folder->path.store && folder->path.store != source)
+        mr_setup_error(setup, key, "files cannot be moved from one store to another");
+    if (mr_store_is_local(folder->path.store))
+        folder->real_path = realpath(folder->path.key.ptr, NULL);
     mr_setup_defer(setup, release_folder, folder);
 }
 
-void mr_mover_prepare(mr_mover *mover, mr_setup *setup, const char *block)
+void mr_mover_prepare(mr_mover *mover, mr_setup *setup, const char *block, const mr_store *source)
 {
-    prepare_folder(&mover->done, setup, block, "moveToAfterProcessing");
-    prepare_folder(&mover->failed, setup, block, "moveToErrorFolder");
+    prepare_folder(&mover->done, setup, block, "moveToAfterProcessing", source);
+    prepare_folder(&mover->failed, setup, block, "moveToErrorFolder", source);
+}
+
+static mr_store *store_of(const mr_mover *mover)
+{
+    return mover->done.path.store ? mover->done.path.store : mover->failed.path.store;
 }
 
 bool mr_mover_is_on(const mr_mover *mover)
 {
-    return mover->done.path || mover->failed.path;
+    return store_of(mover) != NULL;
 }
 
 static mr_status create_folder(mr_move_folder *folder, mr_error *err)
 {
-    if (!folder->path)
+    if (!mr_store_is_local(folder->path.store))
         return MR_OK;
     g_clear_pointer(&folder->real_path, free);
-    if (g_mkdir_with_parents(folder->path, 0777) == 0)
-        folder->real_path = realpath(folder->path, NULL);
+    if (g_mkdir_with_parents(folder->path.key.ptr, 0777) == 0)
+        folder->real_path = realpath(folder->path.key.ptr, NULL);
     if (!folder->real_path)
         return mr_fail(err, MR_ERR_FATAL, "cannot create the folder '%s' to move files to: %s",
                        folder->location.ptr, g_strerror(errno));
     return MR_OK;
 }
 
-mr_status mr_mover_start(mr_mover *mover, mr_error *err)
+mr_status mr_mover_start(mr_mover *mover, mr_run *run, mr_error *err)
 {
+    const mr_store *store = store_of(mover);
+    mover->cancel = mr_run_cancel(run);
+    if (store && !mr_store_is_local(store))
+        return mr_thread_pool_new("move", mr_store_concurrency(store), &mover->threads, err);
     MR_TRY(create_folder(&mover->done, err));
     return create_folder(&mover->failed, err);
 }
 
-bool mr_mover_owns(const mr_mover *mover, const char *real_path)
+void mr_mover_finish(mr_mover *mover)
 {
-    return g_strcmp0(real_path, mover->done.real_path) == 0 ||
-           g_strcmp0(real_path, mover->failed.real_path) == 0;
+    g_clear_pointer(&mover->threads, mr_thread_pool_free);
 }
 
-/* These three return 0 or an errno. */
-
-static int copy_contents(int from, const char *to)
+static bool is_folder(const mr_move_folder *own, const mr_store_path *folder, const char *real_path)
 {
-    struct stat facts;
-    if (fstat(from, &facts) != 0)
-        return errno;
-    int copy = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, facts.st_mode & 0777);
-    if (copy < 0)
-        return errno;
-    ssize_t sent;
-    do
-        sent = sendfile(copy, from, NULL, (size_t)1 << 30);
-    while (sent > 0 || (sent < 0 && errno == EINTR));
-    int failure = sent < 0 || fsync(copy) != 0 ? errno : 0;
-    futimens(copy, (struct timespec[]){facts.st_atim, facts.st_mtim});
-    close(copy);
-    if (failure)
-        unlink(to);
-    return failure;
+    return own->real_path ? g_strcmp0(real_path, own->real_path) == 0
+                          : mr_store_paths_equal(&own->path, folder);
 }
 
-static int copy_and_remove(const char *from, const char *to)
+bool mr_mover_owns(const mr_mover *mover, const mr_store_path *folder, const char *real_path)
 {
-    int source = open(from, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (source < 0)
-        return errno;
-    int failure = copy_contents(source, to);
-    close(source);
-    if (!failure && unlink(from) != 0) {
-        failure = errno;
-        unlink(to);
-    }
-    return failure;
+    return is_folder(&mover->done, folder, real_path) ||
+           is_folder(&mover->failed, folder, real_path);
 }
 
-static int move_file(const char *from, const char *to)
+bool mr_mover_owns_below(const mr_mover *mover, const mr_store_path *folder)
 {
-    if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0)
-        return 0;
-    /* Another file system, or one that cannot promise not to replace. */
-    return errno == EXDEV || errno == EINVAL ? copy_and_remove(from, to) : errno;
+    return mr_store_path_is_below(&mover->done.path, folder) ||
+           mr_store_path_is_below(&mover->failed.path, folder);
 }
 
-static bool is_in_folder(const char *path, const mr_move_folder *folder)
+static bool is_in_folder(const mr_store_path *file, const mr_move_folder *folder)
 {
-    g_autofree char *parent = g_path_get_dirname(path);
+    if (!folder->real_path)
+        return mr_store_path_is_below(file, &folder->path);
+    g_autofree char *parent = g_path_get_dirname(file->key.ptr);
     g_autofree char *real_parent = realpath(parent, NULL);
     return g_strcmp0(real_parent, folder->real_path) == 0;
 }
 
-/* When `a.csv` is taken, the file becomes `a.1.csv` or the like. */
-static void move_to_folder(mr_mover *mover, const char *path, const mr_move_folder *folder)
+/* A local file keeps its name, and an object its whole key. When `a.csv` is taken, it becomes
+   `a.1.csv` or the like. */
+static mr_status move_to_folder(const pending_move *move, mr_error *err)
 {
-    const char *name = strrchr(path, '/') + 1;
+    const char *key = move->file.path.key.ptr;
+    const char *slash = strrchr(key, '/');
+    const char *name = slash ? slash + 1 : key;
     const char *dot = strrchr(name + 1, '.');
     const char *extension = dot ? dot : "";
-    g_autoptr(GString) target = g_string_new(NULL);
-    g_string_printf(target, "%s/%s", folder->path, name);
-    size_t stem_end = target->len - strlen(extension);
+    mr_store_path target = move->folder->path;
+    g_autoptr(GString) text = g_string_new(target.key.ptr);
+    if (text->len && text->str[text->len - 1] != '/')
+        g_string_append_c(text, '/');
+    g_string_append(text, mr_store_is_local(target.store) ? name : key);
+    size_t stem_end = text->len - strlen(extension);
+    for (;;) {
+        bool is_taken = false;
+        target.key = (mr_str){text->str, text->len};
+        MR_TRY(mr_store_move(&move->file, &target, move->mover->cancel, &is_taken, err));
+        if (!is_taken)
+            return MR_OK;
+        g_string_truncate(text, stem_end);
+        g_string_append_printf(text, ".%" PRIu64 "%s", ++move->mover->clashes, extension);
+    }
+}
 
-    int failure = move_file(path, target->str);
-    if (failure == EEXIST && is_in_folder(path, folder))
-        return;
-    while (failure == EEXIST) {
-        g_string_truncate(target, stem_end);
-        g_string_append_printf(target, ".%" PRIu64 "%s", ++mover->clashes, extension);
-        failure = move_file(path, target->str);
-    }
-    if (failure) {
-        g_autofree char *shown = g_utf8_make_valid(path, -1);
+static void finish_move(void *task, size_t thread)
+{
+    pending_move *move = task;
+    mr_error err;
+    if (move->folder && !is_in_folder(&move->file.path, move->folder) &&
+        move_to_folder(move, &err) != MR_OK && err.status != MR_ERR_STOPPED) {
+        mr_buf uri = {0};
         mr_log(MR_LOG_WARN, "FileConnector", "cannot move %s to %s, so it will be read again: %s",
-               shown, folder->location.ptr, g_strerror(failure));
+               mr_store_uri(&uri, &move->file.path), move->folder->location.ptr, err.message);
+        mr_buf_free(&uri);
     }
+    mr_entry_release(&move->file);
+    g_free(move);
 }
 
 static mr_status on_settled(void *data, mr_settlement settlement, mr_error *err)
@@ -163,18 +163,24 @@ static mr_status on_settled(void *data, mr_settlement settlement, mr_error *err)
     pending_move *move = data;
     mr_mover *mover = move->mover;
     const mr_move_folder *folder = settlement == MR_SETTLED_OK ? &mover->done : &mover->failed;
-    if (settlement != MR_SETTLED_ABANDONED && move->path && folder->path)
-        move_to_folder(mover, move->path, folder);
-    g_free(move->path);
-    g_free(move);
+    if (settlement != MR_SETTLED_ABANDONED && move->file.path.store && folder->path.store)
+        move->folder = folder;
+    if (move->folder && mover->threads)
+        mr_thread_pool_add(mover->threads, finish_move, move);
+    else
+        finish_move(move, 0);
     return MR_OK;
 }
 
-void mr_mover_settle(mr_mover *mover, mr_publisher *publisher, const char *path)
+void mr_mover_settle(mr_mover *mover, mr_publisher *publisher, const mr_entry *file)
 {
     if (!mr_mover_is_on(mover))
         return;
-    pending_move *move = g_new(pending_move, 1);
-    *move = (pending_move){mover, g_strdup(path)};
+    pending_move *move = g_new0(pending_move, 1);
+    move->mover = mover;
+    if (file) {
+        move->file = *file;
+        mr_entry_keep(&move->file);
+    }
     mr_publish_checkpoint(publisher, on_settled, move);
 }

@@ -1,41 +1,52 @@
 /* What the connectors that give named files to one handler have in common. */
 #include "connectors/single_file.h"
 
-#include "connectors/local_path.h"
+#include "connectors/store_path.h"
 
 void mr_single_file_prepare(mr_single_file *file, mr_setup *setup, const char *key)
 {
-    file->path = mr_setup_absolute_path(setup, key, file->location);
-    if (file->path)
-        mr_setup_reads(setup, key, file->path);
+    file->path = mr_setup_source_path(setup, key, file->location);
 }
 
 uint64_t mr_single_file_measure(const mr_single_file *file)
 {
     mr_file_info info;
     mr_error ignored;
-    return mr_file_examine(file->path, true, &info, &ignored) == MR_OK && info.regular ? info.size
-                                                                                       : 0;
+    bool is_known = mr_store_is_local(file->path.store) && mr_file_examine(file->path.key.ptr, true, &info, &ignored) == MR_OK;
+    return is_known && info.regular ? info.size : 0;
+}
+
+/* `entry` is in `call->arena`. */
+static mr_status open_stream(const mr_single_file *file, const mr_store_call *call, mr_entry *entry, mr_stream *stream, mr_error *err)
+{
+    MR_TRY(mr_store_examine(call, &file->path, entry, NULL, err));
+    return mr_store_open(entry, call->cancel, stream, err);
 }
 
 mr_status mr_single_file_read(const mr_single_file *file, const mr_handler_def *definition,
                               const void *handler, mr_mover *mover, mr_publisher *publisher,
                               mr_error *err)
 {
-    mr_origin origin = {.name = file->location.ptr};
-    mr_input *input;
-    mr_file_info info;
-    if (mr_input_open(&origin, file->path, publisher, &input, &info, err)) {
-        err->status = MR_ERR_FATAL;
-        return mr_error_prefix(err, "%s", origin.name);
+    const char *name = file->location.ptr;
+    mr_store_call call = {mr_run_stop_signal(mr_publisher_run(publisher)), mr_arena_new()};
+    mr_entry entry;
+    mr_stream stream;
+    if (open_stream(file, &call, &entry, &stream, err) != MR_OK) {
+        mr_arena_free(call.arena);
+        if (err->status == MR_ERR_DOCUMENT)
+            err->status = MR_ERR_FATAL;
+        return mr_error_prefix(err, "%s", name);
     }
+    mr_input *input = mr_input_from_stream(&(mr_origin){name}, &stream);
+    mr_input_report_to(input, publisher);
     mr_status status = definition->read(handler, input, publisher, err);
     mr_input_close(input);
     if (status == MR_ERR_DOCUMENT)
-        status = mr_publish_failure(publisher, origin.name, NULL, err, err);
+        status = mr_publish_failure(publisher, name, NULL, err, err);
 
-    bool movable = info.regular && !mr_str_starts_with(file->location, MR_STR("classpath:"));
+    bool movable = entry.info.regular && !mr_str_starts_with(file->location, MR_STR("classpath:"));
     if (status == MR_OK && mover && movable)
-        mr_mover_settle(mover, publisher, file->path);
+        mr_mover_settle(mover, publisher, &entry);
+    mr_arena_free(call.arena);
     return status;
 }

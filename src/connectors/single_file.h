@@ -7,7 +7,7 @@
 
 typedef struct {
     mr_str location; /* As written, which is how documents and messages name the file. */
-    const char *path;
+    mr_store_path path;
 } mr_single_file;
 
 /* Finds the path of `location`, and declares that the run reads it. */

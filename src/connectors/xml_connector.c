@@ -14,7 +14,7 @@ typedef struct {
 static const mr_option options[] = {
     {.name = "filePaths",
      .type = MR_OPT_STRING_LIST,
-     .help = "Files to read: paths, `file:` URIs or `classpath:name`.",
+     .help = "Files to read: paths, URIs of any store or `classpath:name`.",
      .offset = offsetof(xml_connector, paths)},
     {.name = "urlFiles",
      .type = MR_OPT_STRING_LIST,

@@ -2,6 +2,7 @@
 #include <glib.h>
 #include <inttypes.h>
 
+#include "clients/stores/local.h"
 #include "formats/encoding.h"
 #include "millrace/input.h"
 
@@ -15,6 +16,7 @@ struct mr_input {
     char *buffer;
     size_t capacity;
     bool ended;
+    mr_publisher *progress;
 };
 
 mr_input *mr_input_from_stream(const mr_origin *origin, const mr_stream *stream)
@@ -29,6 +31,22 @@ mr_input *mr_input_from_bytes(const mr_origin *origin, mr_str bytes)
     mr_input *input = mr_alloc_apart(sizeof *input);
     *input = (mr_input){.origin = *origin, .window = bytes.ptr ? bytes : MR_STR(""), .ended = true};
     return input;
+}
+
+void mr_input_report_to(mr_input *input, mr_publisher *publisher)
+{
+    input->progress = publisher;
+}
+
+mr_status mr_input_open(const mr_origin *origin, const char *path, mr_publisher *publisher,
+                        mr_input **input, mr_file_info *info, mr_error *err)
+{
+    mr_cancel *cancel = publisher ? mr_run_stop_signal(mr_publisher_run(publisher)) : NULL;
+    mr_stream stream;
+    MR_TRY(mr_local_open(path, cancel, &stream, info ? info : &(mr_file_info){0}, err));
+    *input = mr_input_from_stream(origin, &stream);
+    mr_input_report_to(*input, publisher);
+    return MR_OK;
 }
 
 void mr_input_close(mr_input *input)
@@ -84,6 +102,8 @@ mr_status mr_input_fill(mr_input *input, mr_error *err)
     size_t count = 0;
     MR_TRY(input->stream.read(input->stream.state, room, wanted, &count, &input->ended, err));
     input->window.len += count;
+    if (input->progress)
+        mr_publisher_advance(input->progress, count);
     return MR_OK;
 }
 

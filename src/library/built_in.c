@@ -1,6 +1,7 @@
 /* The registry of all built-in components. */
 #include <glib.h>
 
+#include "clients/stores/store.h"
 #include "connectors/connectors.h"
 #include "formats/handlers.h"
 #include "indexers/indexers.h"
@@ -10,7 +11,7 @@
 mr_registry *mr_registry_new_built_in(void)
 {
     const mr_component *const *const lists[] = {mr_builtin_connectors, mr_builtin_handlers,
-                                                mr_builtin_stages, mr_builtin_indexers};
+                                                mr_builtin_stages, mr_builtin_indexers, mr_builtin_stores};
     mr_registry *registry = mr_registry_new();
     mr_error err;
     for (size_t i = 0; i < MR_COUNT(lists); i++) {

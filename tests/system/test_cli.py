@@ -191,6 +191,7 @@ def test_every_listed_component_has_a_valid_example(millrace):
         "File handlers": "connectors: [{{ class: FileConnector, paths: [a], fileHandlers.x: {} }}]",
         "Stages": "connectors: [], stages: [{}]",
         "Indexers": "connectors: [], {}",
+        "Stores": "connectors: [{{ class: FileConnector, paths: [a], {} }}]",
     }
     millrace.write("TesseractOcr/eng.traineddata", "")
     millrace.write("enrich.py", "")

@@ -10,12 +10,21 @@
 #include "millrace/http.h"
 #include "millrace/indexer.h"
 #include "millrace/stage.h"
+#include "millrace/store.h"
 
 struct mr_counter {
     const char *label;
     _Atomic uint64_t total;
     mr_counter *next;
 };
+
+/* What mr_store_block_options binds. */
+typedef struct {
+    const mr_config *s3;
+    const mr_config *gcp;
+    const mr_config *azure;
+    const mr_config *others;
+} mr_store_blocks;
 
 typedef struct {
     const mr_stage_def *def;
@@ -24,6 +33,7 @@ typedef struct {
     mr_str name;
     bool enabled;
     mr_conditions conditions;
+    mr_store_blocks stores;
     size_t batch_size;
     size_t batch_concurrency;
     size_t own_threads;         /* See mr_setup_overlap. */
@@ -56,6 +66,7 @@ typedef struct {
     mr_str pipeline_name;
     mr_str id_prefix;
     bool collapse;
+    mr_store_blocks stores;
     const mr_pipeline_plan *pipeline; /* May be NULL. */
 } mr_connector_plan;
 
@@ -170,6 +181,7 @@ extern const mr_option mr_common_connector_options[];
 extern const mr_option mr_common_handler_options[];
 extern const mr_option mr_common_stage_options[];
 extern const mr_option mr_common_indexer_options[];
+extern const mr_option mr_store_block_options[];
 
 /* For the files of this folder. */
 
@@ -178,6 +190,7 @@ typedef struct {
     mr_job *job;
     mr_str id_prefix;
     mr_stage_plan *stage;
+    const mr_stores *stores;
 } mr_setup_scope;
 
 mr_setup mr_job_setup(mr_setup_scope *scope, const mr_config *block, const char *label);
@@ -193,6 +206,8 @@ bool mr_job_bind_component(mr_setup *setup, const mr_component *component, mr_bi
                            void **self);
 void mr_job_prepare_component(mr_setup *setup, const mr_component *component, void *self);
 
+/* Before the component is prepared, for mr_setup_stores. */
+void mr_job_plan_stores(mr_setup *setup, const mr_store_blocks *blocks);
 void mr_job_plan_pipelines(mr_job *job);
 /* Reports an error at `key`, and returns NULL, if there is none of that name. */
 const mr_pipeline_plan *mr_job_find_pipeline(const mr_job *job, mr_setup *setup, const char *key,

@@ -5,6 +5,7 @@
 #include "millrace/handler.h"
 #include "millrace/indexer.h"
 #include "millrace/stage.h"
+#include "millrace/store.h"
 
 typedef union {
     mr_component component;
@@ -12,6 +13,7 @@ typedef union {
     mr_handler_def handler;
     mr_stage_def stage;
     mr_indexer_def indexer;
+    mr_store_def store;
 } definition;
 
 typedef struct {
@@ -56,7 +58,7 @@ const char *mr_component_kind_name(mr_component_kind kind)
     static const char *const names[] = {[MR_CONNECTOR] = "connector",
                                         [MR_HANDLER] = "file handler",
                                         [MR_STAGE] = "stage",
-                                        [MR_INDEXER] = "indexer"};
+                                        [MR_INDEXER] = "indexer", [MR_STORE] = "store"};
     return names[kind];
 }
 
@@ -100,6 +102,8 @@ static bool is_complete(const definition *def)
         return def->stage.process || def->stage.submit;
     case MR_INDEXER:
         return def->indexer.encode && def->indexer.send;
+    case MR_STORE:
+        return def->store.schemes && def->store.block && def->store.list && def->store.examine && def->store.fetch;
     }
     return false;
 }

@@ -138,13 +138,14 @@ static void prepare(void *self, mr_setup *setup)
                            model);
     }
     stage->ocr.decoder = mr_module_file(arena, "millrace-image");
-    stage->fields.locator = mr_setup_locator(setup);
+    stage->fields.stores = mr_setup_stores(setup);
     stage->limits = *mr_setup_limits(setup);
 }
 
 static mr_status start(void *self, mr_run *run, size_t worker, mr_error *err)
 {
-    ((apply_ocr *)self)->ocr.cancel = mr_run_cancel(run);
+    apply_ocr *stage = self;
+    stage->ocr.cancel = stage->fields.cancel = mr_run_cancel(run);
     return MR_OK;
 }
 

@@ -173,13 +173,14 @@ static void prepare(void *self, mr_setup *setup)
                        "byteArrayField");
     if (stage->prefix.len)
         stage->prefix = mr_arena_concat(mr_setup_arena(setup), stage->prefix, MR_STR("_"));
-    stage->fields.locator = mr_setup_locator(setup);
+    stage->fields.stores = mr_setup_stores(setup);
     prepare_arguments(stage, setup);
 }
 
 static mr_status start(void *self, mr_run *run, size_t worker, mr_error *err)
 {
-    ((text_extractor *)self)->extractor.cancel = mr_run_cancel(run);
+    text_extractor *stage = self;
+    stage->extractor.cancel = stage->fields.cancel = mr_run_cancel(run);
     return MR_OK;
 }
 

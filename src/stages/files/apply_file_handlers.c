@@ -25,8 +25,14 @@ static const mr_option options[] = {
 static void prepare(void *self, mr_setup *setup)
 {
     apply_file_handlers *stage = self;
-    stage->fields.locator = mr_setup_locator(setup);
+    stage->fields.stores = mr_setup_stores(setup);
     stage->handlers = mr_setup_handlers(setup, stage->block);
+}
+
+static mr_status start(void *self, mr_run *run, size_t worker, mr_error *err)
+{
+    ((apply_file_handlers *)self)->fields.cancel = mr_run_cancel(run);
+    return MR_OK;
 }
 
 static mr_status open_content(const apply_file_handlers *stage, mr_doc *doc,
@@ -77,5 +83,6 @@ const mr_stage_def mr_stage_apply_file_handlers = {
             .size = sizeof(apply_file_handlers),
             .prepare = prepare,
         },
+    .start = start,
     .process = process,
 };

@@ -16,8 +16,14 @@ static const mr_option options[] = {
 static void prepare(void *self, mr_setup *setup)
 {
     fetch_file_content *stage = self;
-    stage->fields.locator = mr_setup_locator(setup);
+    stage->fields.stores = mr_setup_stores(setup);
     stage->limits = *mr_setup_limits(setup);
+}
+
+static mr_status start(void *self, mr_run *run, size_t worker, mr_error *err)
+{
+    ((fetch_file_content *)self)->fields.cancel = mr_run_cancel(run);
+    return MR_OK;
 }
 
 static mr_status process(void *self, mr_doc *doc, mr_error *err)
@@ -48,11 +54,12 @@ const mr_stage_def mr_stage_fetch_file_content = {
         {
             MR_STAGE_ABI,
             .name = "FetchFileContent",
-            .summary = "Read the local file that a field names into another field, as bytes.",
+            .summary = "Read the file that a field names into another field, as bytes.",
             .example = "filePathField: attachment_path, fileContentField: attachment",
             .options = options,
             .size = sizeof(fetch_file_content),
             .prepare = prepare,
         },
+    .start = start,
     .process = process,
 };

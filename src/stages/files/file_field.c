@@ -4,7 +4,7 @@ const mr_option mr_file_field_options[] = {
     {.name = "filePathField",
      .type = MR_OPT_FIELD,
      .default_value = "file_path",
-     .help = "Field that holds the file's path, `file:` URI or `classpath:name`. Documents without "
+     .help = "Field that holds the file's path, URI or `classpath:name`. Documents without "
              "it pass unchanged.",
      .offset = offsetof(mr_file_fields, path_field)},
     {.name = "fileContentField",
@@ -27,24 +27,13 @@ mr_status mr_file_fields_location(const mr_file_fields *fields, mr_doc *doc, con
     return MR_OK;
 }
 
-static mr_status open_regular(const mr_file_fields *fields, const mr_origin *origin,
-                              mr_arena *arena, mr_input **input, uint64_t *size, mr_error *err)
-{
-    const char *path;
-    mr_file_info info;
-    MR_TRY(mr_locate(fields->locator, arena, mr_str_from(origin->name), &path, err));
-    MR_TRY(mr_input_open(origin, path, NULL, input, &info, err));
-    *size = info.size;
-    if (info.regular)
-        return MR_OK;
-    mr_input_close(*input);
-    return mr_fail(err, MR_ERR_DOCUMENT, "a pipe, socket or device is not read");
-}
-
 mr_status mr_file_fields_open(const mr_file_fields *fields, const mr_origin *origin,
                               mr_arena *arena, mr_input **input, uint64_t *size, mr_error *err)
 {
-    if (open_regular(fields, origin, arena, input, size, err) == MR_OK)
-        return MR_OK;
-    return mr_error_prefix(err, "field '%s', %s", fields->path_field.ptr, origin->name);
+    mr_store_call call = {fields->cancel, arena};
+    mr_stream stream;
+    if (mr_stores_open(fields->stores, &call, mr_str_from(origin->name), &stream, size, err) != MR_OK)
+        return mr_error_prefix(err, "field '%s', %s", fields->path_field.ptr, origin->name);
+    *input = mr_input_from_stream(origin, &stream);
+    return MR_OK;
 }

@@ -2,14 +2,15 @@
 #ifndef MR_STAGES_FILE_FIELD_H
 #define MR_STAGES_FILE_FIELD_H
 
-#include "millrace/input.h"
 #include "millrace/stage.h"
+#include "millrace/store.h"
 
 /* The `filePathField` and `fileContentField` options. */
 typedef struct {
     mr_str path_field;
     mr_str content_field;
-    const mr_locator *locator;
+    const mr_stores *stores; /* Set by `prepare`. */
+    mr_cancel *cancel; /* Set by `start`. */
 } mr_file_fields;
 
 extern const mr_option mr_file_field_options[];

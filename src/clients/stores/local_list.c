@@ -1,6 +1,4 @@
-/* Walking a local folder: depth first, in the order of names, without following links. */
-#include "connectors/walk.h"
-
+/* Listing a local folder. */
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -8,12 +6,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-typedef struct {
-    const mr_visitor *visitor;
-    void *context;
-    GString *path;
-    GString *real_path;
-} walk;
+#include "clients/stores/local.h"
 
 /* A folder's entries, each stored as its kind, its name and a NUL. */
 typedef struct {
@@ -73,56 +66,29 @@ static const char **sorted_names(const listing *entries)
     return names;
 }
 
-static void set_last_segment(GString *path, size_t parent_len, const char *name)
+static mr_status give_entries(const mr_store_page *page, const listing *entries, mr_error *err)
 {
-    g_string_truncate(path, parent_len);
-    if (path->str[parent_len - 1] != '/')
+    g_autoptr(GString) path = g_string_new(page->folder.key.ptr);
+    if (path->str[path->len - 1] != '/')
         g_string_append_c(path, '/');
-    g_string_append(path, name);
-}
-
-static mr_status visit(walk *self, mr_entry_kind kind, mr_error *err);
-
-static mr_status visit_entries(walk *self, const listing *entries, mr_error *err)
-{
-    size_t path_len = self->path->len;
-    size_t real_len = self->real_path->len;
+    size_t name_start = path->len;
     g_autofree const char **names = sorted_names(entries);
     for (size_t i = 0; i < entries->count; i++) {
-        set_last_segment(self->path, path_len, names[i]);
-        set_last_segment(self->real_path, real_len, names[i]);
-        MR_TRY(visit(self, (mr_entry_kind)names[i][-1], err));
+        g_string_append(g_string_truncate(path, name_start), names[i]);
+        mr_entry entry = {mr_local_path((mr_str){path->str, path->len}),
+                          (mr_entry_kind)names[i][-1]};
+        MR_TRY(page->found(page->data, &entry, err));
     }
     return MR_OK;
 }
 
-static mr_status visit(walk *self, mr_entry_kind kind, mr_error *err)
+mr_status mr_local_list(const mr_store_page *page, mr_error *err)
 {
-    const char *path = self->path->str;
-    mr_entry entry = {kind, {path, self->path->len}, strrchr(path, '/') + 1, self->real_path->str};
-    bool skip = false;
-    MR_TRY(self->visitor->visit(self->context, &entry, &skip, err));
-    if (kind != MR_ENTRY_FOLDER || skip)
-        return MR_OK;
-
     listing entries = {0};
-    mr_status status = MR_OK;
-    int failure = list_folder(path, &entries);
-    if (failure) {
-        mr_fail(err, MR_ERR_DOCUMENT, "cannot list the folder: %s", g_strerror(failure));
-        status = self->visitor->unreadable(self->context, &entry, err);
-    }
-    if (status == MR_OK)
-        status = visit_entries(self, &entries, err);
+    int failure = list_folder(page->folder.key.ptr, &entries);
+    mr_status status = give_entries(page, &entries, err);
     mr_buf_free(&entries.bytes);
+    if (status == MR_OK && failure)
+        return mr_fail(err, MR_ERR_DOCUMENT, "%s", g_strerror(failure));
     return status;
-}
-
-mr_status mr_walk(const char *root, const mr_visitor *visitor, void *context, mr_error *err)
-{
-    g_autofree char *real_root = realpath(root, NULL);
-    g_autoptr(GString) path = g_string_new(root);
-    g_autoptr(GString) real_path = g_string_new(real_root ? real_root : root);
-    walk self = {visitor, context, path, real_path};
-    return visit(&self, MR_ENTRY_FOLDER, err);
 }

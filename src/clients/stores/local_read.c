@@ -1,4 +1,4 @@
-/* Local files, pipes and devices as inputs. */
+/* Local files, pipes and devices as streams. */
 #include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "millrace/input.h"
+#include "clients/stores/local.h"
 
 enum {
     STOP_CHECK_MILLISECONDS = 50
@@ -18,7 +18,7 @@ typedef struct {
     bool regular;
     uint64_t size;
     uint64_t position;
-    mr_publisher *publisher;
+    mr_cancel *cancel;
 } local_file;
 
 static mr_status fail_to(const char *action, mr_error *err)
@@ -43,6 +43,7 @@ static mr_status examine(int fd, const char *path, int flags, mr_file_info *info
         .size = facts.stx_size,
         .modified = to_timespec(facts.stx_mtime),
         .created = to_timespec(facts.stx_mask & STATX_BTIME ? facts.stx_btime : facts.stx_mtime),
+        .has_created = true,
     };
     return MR_OK;
 }
@@ -55,7 +56,7 @@ mr_status mr_file_examine(const char *path, bool follow_link, mr_file_info *info
 static mr_status wait_for_bytes(const local_file *file, mr_error *err)
 {
     struct pollfd wanted = {.fd = file->fd, .events = POLLIN};
-    while (!file->publisher || !mr_run_is_stopping(mr_publisher_run(file->publisher))) {
+    while (!mr_cancel_is_set(file->cancel)) {
         int ready = poll(&wanted, 1, STOP_CHECK_MILLISECONDS);
         if (ready > 0)
             return MR_OK;
@@ -80,8 +81,6 @@ static mr_status read_file(void *state, char *bytes, size_t capacity, size_t *co
 
     *count = (size_t)got;
     file->position += *count;
-    if (file->regular && file->publisher)
-        mr_publisher_advance(file->publisher, *count);
     if (file->regular && !got && file->position < file->size)
         return mr_fail(err, MR_ERR_DOCUMENT,
                        "the file shrank while it was read: it ended after %" PRIu64 " of %" PRIu64
@@ -98,8 +97,7 @@ static void close_file(void *state)
     g_free(file);
 }
 
-mr_status mr_input_open(const mr_origin *origin, const char *path, mr_publisher *publisher,
-                        mr_input **input, mr_file_info *info, mr_error *err)
+mr_status mr_local_open(const char *path, mr_cancel *cancel, mr_stream *stream, mr_file_info *info, mr_error *err)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (fd < 0)
@@ -114,10 +112,8 @@ mr_status mr_input_open(const mr_origin *origin, const char *path, mr_publisher 
     }
 
     local_file *file = g_new(local_file, 1);
-    *file = (local_file){fd, found.regular, found.size, .publisher = publisher};
-    mr_stream stream = {read_file, close_file, file, found.regular ? found.size : 0};
-    *input = mr_input_from_stream(origin, &stream);
-    if (info)
-        *info = found;
+    *file = (local_file){fd, found.regular, found.size, .cancel = cancel};
+    *stream = (mr_stream){read_file, close_file, file, found.regular ? found.size : 0};
+    *info = found;
     return MR_OK;
 }
