@@ -111,7 +111,10 @@ def test_gzip_headers_and_trailers_at_every_place_near_a_buffer_edge(millrace):
     start = member(b"", 60000) * 2
     edge = 128 * 1024 - len(start) - len(member(lines([0]), 0))
     files = {
-        f"{n:02}.jsonl.gz": start + member(lines([0]), edge + 15 - n) + member(lines([1]), 2) + b"\0"
+        f"{n:02}.jsonl.gz": start
+        + member(lines([0]), edge + 15 - n)
+        + member(lines([1]), 2)
+        + b"\0"
         for n in range(50)
     }
     assert run(millrace, files).ids == ["0", "1"] * 50
@@ -128,8 +131,12 @@ def test_archive_entries(millrace, name):
         "big.jsonl": lines(range(5000)),
         "inner.zip": zip_of({"x": b"y"}),
     }
-    result = run(millrace, {name: ARCHIVERS[name](entries)}, 3, filterOptions={"excludes": [".*log"]})
-    assert result.ids[1:-1] == [f"{name}!rows.CSV-{n}" for n in (1, 2)] + list(map(str, range(5000)))
+    result = run(
+        millrace, {name: ARCHIVERS[name](entries)}, 3, filterOptions={"excludes": [".*log"]}
+    )
+    assert result.ids[1:-1] == [f"{name}!rows.CSV-{n}" for n in (1, 2)] + list(
+        map(str, range(5000))
+    )
     assert list(failed(result)) == [f"{name}!bad.csv"]
     first = result.docs[0]
     assert first["file_path"] == f"file://{millrace.folder}/in/{name}!dir/é 1.txt"
