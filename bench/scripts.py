@@ -22,7 +22,7 @@ FUNCTION = """def process_document(doc):
     return doc
 """
 SHAPES = inputs.SHAPES[:2]
-SHARES = [1, 4]  # of each shape's documents, for millrace
+SHARES = [1, 2]  # of each shape's documents, for millrace
 
 
 def inline(script: str) -> str:

@@ -8,6 +8,19 @@
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
+#include <sanitizer/lsan_interface.h>
+
+/* Here since every program links this file. GCC 12's leak checker crashes on the thread-local
+   storage of JavaScriptCore, and does not look into its heap for pointers. */
+MR_API const char *__asan_default_options(void)
+{
+    return "intercept_tls_get_addr=0:print_suppressions=0";
+}
+
+MR_API const char *__lsan_default_suppressions(void)
+{
+    return "leak:libjavascriptcoregtk";
+}
 #else
 #define ASAN_POISON_MEMORY_REGION(address, size) ((void)0)
 #define ASAN_UNPOISON_MEMORY_REGION(address, size) ((void)0)
