@@ -123,11 +123,18 @@ mr_str mr_text_lower_each(mr_arena *arena, mr_str text)
     return mapped.ptr ? mapped : lower_each(arena, text, &(bool){false});
 }
 
+/* Only in such a text, which is not valid, could `lower_each` read past the end. */
+static bool is_cut_short(mr_str text)
+{
+    const uint8_t *end = (const uint8_t *)text.ptr + text.len;
+    return text.len < 2 || end[-1] >= 0xC0 || end[-2] >= 0xE0 || (text.len > 2 && end[-3] >= 0xF0);
+}
+
 mr_str mr_text_lower(mr_arena *arena, mr_str text)
 {
     mr_str mapped = map_ascii(arena, text, 'A');
     bool is_done = mapped.ptr;
-    if (!is_done && mr_utf8_valid_prefix(text) == text.len)
+    if (!is_done && !is_cut_short(text))
         mapped = lower_each(arena, text, &is_done);
     return is_done ? mapped : map_unicode(arena, text, ucasemap_utf8ToLower);
 }

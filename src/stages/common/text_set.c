@@ -15,6 +15,13 @@ mr_text_set mr_text_set_new(mr_arena *arena, size_t most)
     return (mr_text_set){mr_arena_zero(arena, size * sizeof(mr_str)), size - 1};
 }
 
+/* Nearly always differs between texts that do, so the branch on it is predictable. */
+static size_t glance(mr_str text)
+{
+    return text.len ? text.len << 16 | (uint8_t)text.ptr[0] << 8 | (uint8_t)text.ptr[text.len - 1]
+                    : 0;
+}
+
 /* The slot that holds the text, or the empty one where it belongs. */
 static mr_str *find_slot(const mr_text_set *set, mr_str text)
 {
@@ -23,7 +30,7 @@ static mr_str *find_slot(const mr_text_set *set, mr_str text)
         set->mask < FEW ? 0 : XXH3_64bits_withSeed(text.ptr, text.len, (uintptr_t)set->slots);
     for (;; at++) {
         mr_str *slot = &set->slots[at & set->mask];
-        if (!slot->ptr || mr_str_equal(*slot, text))
+        if (!slot->ptr || (glance(*slot) == glance(text) && mr_str_equal(*slot, text)))
             return slot;
     }
 }

@@ -1,13 +1,16 @@
 /* An open-addressed hash table of a dictionary's rows, at twelve bytes a row. */
 #include "stages/matching/dictionary_index.h"
 
+#include <glib.h>
 #include <xxhash.h>
 
 #include "millrace/text.h"
 
 /* A slot is 0, or some bits of a term's hash above its row's offset plus one. */
 enum {
-    OFFSET_BITS = 40
+    OFFSET_BITS = 40,
+    /* While it fits a core's cache, a table is kept nearly empty, so that a miss is one probe. */
+    MOST_SPARSE_SLOTS = 1 << 16,
 };
 static const uint64_t OFFSET_MASK = ((uint64_t)1 << OFFSET_BITS) - 1;
 
@@ -67,7 +70,8 @@ const mr_dictionary_index *mr_dictionary_index_of(mr_setup *setup, const mr_dict
     void **shared = mr_setup_shared(setup, name.ptr);
     if (!*shared) {
         mr_dictionary_index *index = mr_arena_alloc(arena, sizeof *index);
-        size_t slot_count = file->row_count + file->row_count / 2 + 1;
+        size_t rows = file->row_count;
+        size_t slot_count = 1 + MAX(rows + rows / 2, MIN(16 * rows, MOST_SPARSE_SLOTS));
         uint64_t *slots = mr_arena_zero(arena, slot_count * sizeof *slots);
         *index = (mr_dictionary_index){file, ignore_case, slots, slot_count};
         insert_rows(index);
