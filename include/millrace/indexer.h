@@ -92,8 +92,6 @@ MR_API void mr_setup_backend(mr_setup *setup, const mr_backend_facts *facts);
 MR_API const mr_value *mr_setup_index_definition(const mr_setup *setup);
 /* From `prepare`: whether operations may carry external versions. */
 MR_API bool mr_setup_sends_versions(const mr_setup *setup);
-/* From `prepare`: a scalar's text, by its path from the top of the config; or an absent text. */
-MR_API mr_str mr_setup_top_level_text(const mr_setup *setup, const char *path);
 
 typedef enum {
     MR_VERSION_INTERNAL, /* The backend's own: none is sent. */

@@ -32,6 +32,9 @@ MR_API mr_status mr_input_want(mr_input *input, size_t count, mr_error *err);
 /* All of an input that is said to have `size` bytes, as its window; unless that is too long. */
 MR_API mr_status mr_input_read_all(mr_input *input, uint64_t size, const mr_limits *limits,
                                    mr_str *content, mr_error *err);
+/* Copies what is left to a temporary file that has no name, for a reader that must seek. The caller
+   closes `*descriptor`, which is -1 after an error. */
+MR_API mr_status mr_input_spool(mr_input *input, int *descriptor, mr_error *err);
 /* The MR_ERR_DOCUMENT for a record longer than limits.maxRecordBytes. */
 MR_API mr_status mr_fail_too_long(const mr_limits *limits, mr_error *err);
 

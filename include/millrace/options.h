@@ -93,6 +93,8 @@ MR_API void mr_setup_warn(mr_setup *setup, const char *key, const char *format, 
     MR_PRINTF(3, 4);
 /* Whether the user gave the key a value. */
 MR_API bool mr_setup_has(const mr_setup *setup, const char *key);
+/* A scalar's text, by its path from the top of the config; or an absent text. */
+MR_API mr_str mr_setup_top_level_text(const mr_setup *setup, const char *path);
 MR_API const mr_limits *mr_setup_limits(const mr_setup *setup);
 
 /* The arena, and whatever is deferred, last as long as the job. */

@@ -95,6 +95,13 @@ bool mr_setup_has(const mr_setup *setup, const char *key)
     return mr_key_at_path(setup, key, &place) != NULL;
 }
 
+mr_str mr_setup_top_level_text(const mr_setup *setup, const char *path)
+{
+    mr_setup top = {setup->workspace, setup->workspace->root};
+    mr_place place;
+    return mr_config_text(mr_key_at_path(&top, path, &place));
+}
+
 const mr_limits *mr_setup_limits(const mr_setup *setup)
 {
     return &setup->workspace->limits;

@@ -9,6 +9,7 @@ typedef struct {
     mr_arena *arena;
     mr_problems problems;
     const char *config_dir; /* Where `classpath:` looks first. */
+    const mr_config *root;
     mr_limits limits;
     GHashTable *secrets; /* The set of config nodes bound to secret options. */
     GHashTable *shared;  /* Name to slot, for mr_setup_shared. */

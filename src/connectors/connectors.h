@@ -6,10 +6,14 @@
 
 extern const mr_connector_def mr_connector_csv;
 extern const mr_connector_def mr_connector_database;
+extern const mr_connector_def mr_connector_elasticsearch;
 extern const mr_connector_def mr_connector_file;
 extern const mr_connector_def mr_connector_json;
+extern const mr_connector_def mr_connector_opensearch;
+extern const mr_connector_def mr_connector_rss;
 extern const mr_connector_def mr_connector_sequence;
 extern const mr_connector_def mr_connector_sleep;
+extern const mr_connector_def mr_connector_solr;
 extern const mr_connector_def mr_connector_xml;
 
 /* Ends with NULL. */

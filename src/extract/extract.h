@@ -3,10 +3,17 @@
 #define MR_EXTRACT_EXTRACT_H
 
 #include <glib.h>
+#include <stdio.h>
 
 #include "formats/html/tree.h"
 #include "formats/xml_parser.h"
 #include "millrace/text.h"
+
+/* What XLSXFileHandler asks for. */
+typedef struct {
+    bool is_formatted;
+    const char *const *names; /* Ends with NULL. With none, the visible sheets. */
+} mr_sheets_wanted;
 
 typedef struct {
     size_t enough_text; /* Reading stops here, without an error. */
@@ -16,6 +23,8 @@ typedef struct {
     const char *const *ignored_types;
     mr_xml_parser *xml;
     mr_html_parser *html;
+    FILE *replies;
+    mr_sheets_wanted sheets;
 
     /* The rest is for one file. */
     mr_arena *arena; /* An embedded file has its own. */
@@ -54,6 +63,11 @@ mr_status mr_extract_excuse(mr_extraction *job, const char *name, mr_status stat
 mr_reader mr_read_pdf, mr_read_zip, mr_read_archive, mr_read_entries, mr_read_compressed,
     mr_read_rtf, mr_read_html, mr_read_xml, mr_read_mail, mr_read_mailbox, mr_read_plain,
     mr_read_compound, mr_read_rtf_object;
+
+/* Sends a workbook's sheets, as formats/xlsx_handler.h says. */
+void mr_send_sheets(mr_extraction *job, const mr_file *file);
+/* Writes one message to the channel. */
+bool mr_extract_reply(FILE *channel, mr_str message);
 
 #define MR_COMPOUND_MAGIC "\xD0\xCF\x11\xE0"
 

@@ -1,9 +1,11 @@
-/* millrace-extract: TextExtractor's child, in which a parser's crash or hang costs one document. */
+/* millrace-extract: the child of TextExtractor and XLSXFileHandler, in which a parser's crash or
+ * hang costs one document. */
 #include <locale.h>
 #include <malloc.h>
 #include <stdio.h>
 
 #include "extract/extract.h"
+#include "formats/xlsx_handler.h"
 #include "millrace/json.h"
 #include "millrace/process.h"
 #include "stages/extraction/protocol.h"
@@ -25,6 +27,11 @@ mr_status mr_extract_unpack(mr_extraction *job, uint64_t bytes, mr_error *err)
     return mr_fail(err, MR_ERR_DOCUMENT,
                    "it unpacks to more than %d MiB plus %d times its size, as a zip bomb does",
                    UNPACK_BYTES >> 20, UNPACK_FACTOR);
+}
+
+static uint64_t unpack_budget(const mr_file *file)
+{
+    return UNPACK_BYTES + (uint64_t)UNPACK_FACTOR * file->bytes.len;
 }
 
 /* Appends a message and a NUL, which does not count. False at the end of the channel. */
@@ -51,7 +58,7 @@ static bool receive_pieces(FILE *channel, mr_buf *into)
     return true;
 }
 
-static bool reply(FILE *channel, mr_str message)
+bool mr_extract_reply(FILE *channel, mr_str message)
 {
     uint32_t length = GUINT32_TO_LE((uint32_t)message.len);
     return fwrite(&length, sizeof length, 1, channel) == 1 &&
@@ -76,7 +83,7 @@ static bool answer(mr_extraction *job, const mr_file *file, FILE *channel)
 {
     mr_arena *arena = job->arena = mr_arena_new();
     job->metadata = job->warnings = (mr_builder){arena};
-    job->unpack_budget = UNPACK_BYTES + (uint64_t)UNPACK_FACTOR * file->bytes.len;
+    job->unpack_budget = unpack_budget(file);
     job->metadata_names = g_hash_table_new(g_str_hash, g_str_equal);
     job->cell_start = 0;
     job->met_limit = false;
@@ -97,8 +104,8 @@ static bool answer(mr_extraction *job, const mr_file *file, FILE *channel)
     mr_buf json = {0};
     mr_json_write_value(&json, mr_builder_object(&object));
     job->text.len = MIN(job->text.len, job->max_text);
-    bool is_sent = reply(channel, mr_buf_str(&json)) && reply(channel, mr_buf_str(&job->text)) &&
-                   fflush(channel) == 0;
+    bool is_sent = mr_extract_reply(channel, mr_buf_str(&json)) &&
+                   mr_extract_reply(channel, mr_buf_str(&job->text)) && fflush(channel) == 0;
     mr_buf_free(&json);
     mr_buf_free(&job->text);
     g_hash_table_unref(job->metadata_names);
@@ -125,10 +132,38 @@ static bool serve_one(mr_extraction *job, FILE *requests, FILE *replies)
     return goes_on;
 }
 
+/* XLSXFileHandler's one file. */
+static int serve_sheets(char **argv, FILE *requests, FILE *replies)
+{
+    mr_extraction job = {
+        .enough_text = SIZE_MAX,
+        .max_text = SIZE_MAX,
+        .replies = replies,
+        .sheets = {g_str_equal(argv[MR_SHEETS_FORMATTED], "true"),
+                   (const char *const *)argv + MR_SHEETS_NAMES},
+        .arena = mr_arena_new(),
+    };
+    mr_buf bytes = {0};
+    mr_error err;
+    size_t max_depth = (size_t)g_ascii_strtoll(argv[MR_SHEETS_MAX_DEPTH], NULL, 10);
+    bool is_ready = receive_pieces(requests, &bytes) &&
+                    mr_xml_parser_new(MR_STR(""), max_depth, &job.xml, &err) == MR_OK;
+    mr_file file = {mr_buf_str(&bytes)};
+    job.unpack_budget = unpack_budget(&file);
+    if (is_ready)
+        mr_send_sheets(&job, &file);
+    mr_xml_parser_free(job.xml);
+    mr_arena_free(job.arena);
+    mr_buf_free(&bytes);
+    return is_ready ? 0 : 1;
+}
+
 int main(int argc, char **argv)
 {
-    bool is_called_rightly =
-        argc >= MR_EXTRACT_IGNORED_TYPES && g_str_equal(argv[MR_EXTRACT_VERSION], MR_VERSION);
+    bool wants_sheets =
+        argc >= MR_SHEETS_NAMES && g_str_equal(argv[MR_SHEETS_MODE], MR_SHEETS_WORD);
+    bool is_called_rightly = (wants_sheets || argc >= MR_EXTRACT_IGNORED_TYPES) &&
+                             g_str_equal(argv[MR_EXTRACT_VERSION], MR_VERSION);
     FILE *requests = is_called_rightly ? fdopen(MR_PROCESS_CHANNEL, "r") : NULL;
     FILE *replies = requests ? fdopen(MR_PROCESS_CHANNEL, "w") : NULL;
     if (!replies) {
@@ -136,6 +171,8 @@ int main(int argc, char **argv)
                     stderr);
         return 2;
     }
+    if (wants_sheets)
+        return serve_sheets(argv, requests, replies);
     (void)setlocale(LC_CTYPE, "C.UTF-8"); /* libarchive gives names in the locale's encoding. */
     /* What one large file needed goes back to the system. */
     mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK);

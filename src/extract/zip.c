@@ -140,7 +140,7 @@ static mr_status read_by_kind(const mr_zip *zip, const mr_file *file, mr_error *
                                                           : MR_OK;
 }
 
-mr_status mr_read_zip(mr_extraction *job, const mr_file *file, mr_error *err)
+mr_status mr_zip_use(mr_extraction *job, const mr_file *file, mr_zip_user *use, mr_error *err)
 {
     zip_error_t error;
     zip_error_init(&error);
@@ -159,7 +159,12 @@ mr_status mr_read_zip(mr_extraction *job, const mr_file *file, mr_error *err)
     for (size_t i = 0; (name = mr_zip_name(&zip, i)); i++)
         g_hash_table_insert(entries, g_strdelimit(g_ascii_strdown(name, -1), "\\", '/'),
                             GSIZE_TO_POINTER(i + 1)); /* NOLINT(*int-to-ptr) */
-    mr_status status = read_by_kind(&zip, file, err);
+    mr_status status = use(&zip, file, err);
     zip_discard(archive);
     return status;
+}
+
+mr_status mr_read_zip(mr_extraction *job, const mr_file *file, mr_error *err)
+{
+    return mr_zip_use(job, file, read_by_kind, err);
 }

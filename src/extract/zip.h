@@ -12,6 +12,10 @@ typedef struct {
     GHashTable *entries; /* Their indexes plus one, by their names in lower case. */
 } mr_zip;
 
+typedef mr_status mr_zip_user(const mr_zip *zip, const mr_file *file, mr_error *err);
+/* Opens the file for one call of `use`. */
+mr_status mr_zip_use(mr_extraction *job, const mr_file *file, mr_zip_user *use, mr_error *err);
+
 /* NULL past the last. */
 const char *mr_zip_name(const mr_zip *zip, size_t index);
 /* The caller frees `bytes`, even after an error. */

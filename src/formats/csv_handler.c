@@ -26,30 +26,8 @@ typedef struct {
     bool warned;
 } reader;
 
-const mr_option mr_csv_options[] = {
+const mr_option mr_table_options[] = {
     {.type = MR_OPT_GROUP, .options = mr_id_rule_options, .offset = offsetof(mr_csv_handler, ids)},
-    {.name = "separatorChar",
-     .type = MR_OPT_STRING,
-     .non_empty = true,
-     .help = "Character between cells. Without it, the header's: comma, tab, semicolon or `|`.",
-     .offset = offsetof(mr_csv_handler, separator)},
-    {.name = "useTabs",
-     .type = MR_OPT_BOOL,
-     .default_value = "false",
-     .help = "Cells are separated by tabs, whatever separatorChar says.",
-     .offset = offsetof(mr_csv_handler, use_tabs)},
-    {.name = "interpretQuotes",
-     .type = MR_OPT_BOOL,
-     .default_value = "true",
-     .help = "Whether cells may be quoted. If false, a quote is always text.",
-     .offset = offsetof(mr_csv_handler, interpret_quotes)},
-    {.name = "ignoreEscapeChar",
-     .type = MR_OPT_BOOL,
-     .default_value = "true",
-     .help = "If false, a backslash is dropped and makes a quote, separator or backslash after it "
-             "text.",
-     .offset = offsetof(mr_csv_handler, ignore_escapes)},
-    MR_ENCODING_OPTION(offsetof(mr_csv_handler, encoding)),
     {.name = "lowercaseFields",
      .type = MR_OPT_BOOL,
      .default_value = "false",
@@ -74,6 +52,33 @@ const mr_option mr_csv_options[] = {
      .default_value = "csvLineNumber",
      .help = "Field for the row's number, counted from 1 below the header.",
      .offset = offsetof(mr_csv_handler, row_number_field)},
+    {0},
+};
+
+const mr_option mr_csv_options[] = {
+    {.type = MR_OPT_GROUP, .options = mr_table_options},
+    {.name = "separatorChar",
+     .type = MR_OPT_STRING,
+     .non_empty = true,
+     .help = "Character between cells. Without it, the header's: comma, tab, semicolon or `|`.",
+     .offset = offsetof(mr_csv_handler, separator)},
+    {.name = "useTabs",
+     .type = MR_OPT_BOOL,
+     .default_value = "false",
+     .help = "Cells are separated by tabs, whatever separatorChar says.",
+     .offset = offsetof(mr_csv_handler, use_tabs)},
+    {.name = "interpretQuotes",
+     .type = MR_OPT_BOOL,
+     .default_value = "true",
+     .help = "Whether cells may be quoted. If false, a quote is always text.",
+     .offset = offsetof(mr_csv_handler, interpret_quotes)},
+    {.name = "ignoreEscapeChar",
+     .type = MR_OPT_BOOL,
+     .default_value = "true",
+     .help = "If false, a backslash is dropped and makes a quote, separator or backslash after it "
+             "text.",
+     .offset = offsetof(mr_csv_handler, ignore_escapes)},
+    MR_ENCODING_OPTION(offsetof(mr_csv_handler, encoding)),
     {0},
 };
 
@@ -228,18 +233,23 @@ static mr_status publish_rows(reader *self, mr_error *err)
     }
 }
 
-static mr_status read_csv(const void *self, mr_input *input, mr_publisher *publisher, mr_error *err)
+mr_status mr_csv_read(const mr_csv_handler *handler, mr_input *input, const mr_csv_sheet *sheet,
+                      mr_publisher *publisher, mr_error *err)
 {
-    const mr_csv_handler *handler = self;
     reader rows = {&handler->expected.limits, input, publisher};
     MR_TRY(mr_input_start_text(input, handler->encoding.ptr, err));
-    MR_TRY(mr_csv_table_open(handler, input, publisher, &rows.header, &rows.source, err));
+    MR_TRY(mr_csv_table_open(handler, input, sheet, publisher, &rows.header, &rows.source, err));
     if (!rows.source)
         return MR_OK;
     rows.record.line = rows.header.next_line;
     mr_status status = publish_rows(&rows, err);
     mr_source_close(rows.source);
     return status;
+}
+
+static mr_status read_csv(const void *self, mr_input *input, mr_publisher *publisher, mr_error *err)
+{
+    return mr_csv_read(self, input, NULL, publisher, err);
 }
 
 const mr_handler_def mr_handler_csv = {

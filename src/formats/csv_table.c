@@ -18,6 +18,8 @@ typedef struct {
     const mr_shape *shape;
     mr_str path;
     mr_str file_name;
+    mr_str sheet_name; /* Absent for a file of one table. */
+    mr_str sheet_field;
     size_t *id_columns; /* NULL when ids come from row numbers. */
     mr_str id_start;    /* What goes before the row number in that case. */
     size_t min_width;   /* Up to the last column that has a name. */
@@ -105,6 +107,8 @@ static mr_status decode_row(const void *state, void **local, const mr_record *re
     if (self->drops_cells)
         omit_cells(self, cells.items);
     mr_doc *doc = mr_doc_from_texts(arena, self->shape, id, texts);
+    if (self->sheet_name.ptr && !mr_doc_has(doc, self->sheet_field))
+        MR_TRY(mr_doc_set_text(doc, self->sheet_field, self->sheet_name, err));
     const mr_value *row_number = mr_value_int(arena, (int64_t)record->number);
     MR_TRY(mr_doc_set(doc, handler->row_number_field, row_number, err));
     return mr_publish(publisher, doc, err);
@@ -144,6 +148,9 @@ static mr_status find_ids(table *self, const mr_input *input, mr_error *err)
         const char *stem;
         MR_TRY(mr_input_id_stem(input, "idField", &stem, err));
         self->id_start = mr_arena_printf(self->arena, "%.*s%s-", MR_STR_ARG(rule->prefix), stem);
+        if (self->sheet_name.ptr)
+            self->id_start =
+                mr_arena_printf(self->arena, "%s%s-", self->id_start.ptr, self->sheet_name.ptr);
         self->id_columns = NULL;
         break;
     }
@@ -199,27 +206,31 @@ static void make_shape(table *self)
     self->shape = mr_shape_new(self->arena, (mr_str_list){fields, LEADING_FIELDS + names.count});
 }
 
-mr_status mr_csv_table_open(const mr_csv_handler *handler, mr_input *input, mr_publisher *publisher,
+mr_status mr_csv_table_open(const mr_csv_handler *handler, mr_input *input,
+                            const mr_csv_sheet *sheet, mr_publisher *publisher,
                             mr_csv_header *header, mr_source **source, mr_error *err)
 {
     mr_arena *arena = mr_arena_new();
+    const mr_input *file = sheet ? sheet->file : input;
     table *self = mr_arena_alloc(arena, sizeof *self);
     *self = (table){
         .arena = arena,
         .handler = handler,
-        .path = mr_arena_copy(arena, mr_str_from(mr_input_name(input))),
-        .file_name = mr_arena_copy(arena, mr_str_from(mr_input_file_name(input))),
+        .path = mr_arena_copy(arena, mr_str_from(mr_input_name(file))),
+        .file_name = mr_arena_copy(arena, mr_str_from(mr_input_file_name(file))),
+        .sheet_name = sheet ? mr_arena_copy(arena, sheet->name) : MR_STR_NONE,
+        .sheet_field = sheet ? sheet->field : MR_STR_NONE,
     };
     *source = NULL;
     mr_status status = mr_csv_read_header(input, &handler->expected, arena, &self->header, err);
     if (status == MR_OK && self->header.names.count)
-        status = find_ids(self, input, err);
+        status = find_ids(self, file, err);
     if (status != MR_OK || !self->header.names.count) {
         free_table(self);
         return status;
     }
     make_shape(self);
     *header = self->header;
-    *source = mr_source_open(publisher, self->path.ptr, &row_decoder, self);
+    *source = mr_source_open(publisher, mr_input_name(input), &row_decoder, self);
     return MR_OK;
 }

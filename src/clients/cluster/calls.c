@@ -108,12 +108,15 @@ mr_status mr_cluster_odd_reply(mr_cluster *cluster, const mr_cluster_reply *repl
                            cluster->product, mr_http_quote(cluster->http, arena, reply->http.body));
 }
 
-mr_status mr_cluster_call(mr_cluster *cluster, mr_http_call call, mr_arena *arena,
-                          mr_cluster_reply *reply, mr_error *err)
+mr_status mr_cluster_call_raw(mr_cluster *cluster, mr_http_call call, mr_arena *arena,
+                              mr_cluster_reply *reply, mr_error *err)
 {
     call.base = cluster->base;
     call.cancel = cluster->cancel;
     mr_status status = mr_http_send(cluster->http, &call, arena, &reply->http, err);
+    reply->json = reply->error = NULL;
+    if (status == MR_OK)
+        return MR_OK;
     status = mr_http_read_json(cluster->http, status, &reply->http, arena, &reply->json, err);
     reply->error = mr_reply_member(reply->json, "error");
     if (status == MR_ERR_SERVICE && mr_reply_member(reply->error, "reason")) {
@@ -122,6 +125,16 @@ mr_status mr_cluster_call(mr_cluster *cluster, mr_http_call call, mr_arena *aren
         mr_cluster_refusal(cluster, what.ptr, reply->http.status, reply->error, arena, err);
         err->retry_after = retry_after;
     }
+    return status;
+}
+
+mr_status mr_cluster_call(mr_cluster *cluster, mr_http_call call, mr_arena *arena,
+                          mr_cluster_reply *reply, mr_error *err)
+{
+    MR_TRY(mr_cluster_call_raw(cluster, call, arena, reply, err));
+    mr_status status =
+        mr_http_read_json(cluster->http, MR_OK, &reply->http, arena, &reply->json, err);
+    reply->error = mr_reply_member(reply->json, "error");
     return status;
 }
 

@@ -44,7 +44,10 @@ typedef struct {
 /* As mr_http_send_json, with errors as mr_cluster_refusal gives them. */
 mr_status mr_cluster_call(mr_cluster *cluster, mr_http_call call, mr_arena *arena,
                           mr_cluster_reply *reply, mr_error *err);
-/* The same, tried again for `patience` milliseconds while the failure may pass. */
+/* The same, but a 2xx reply is left unread, in `reply->http`. */
+mr_status mr_cluster_call_raw(mr_cluster *cluster, mr_http_call call, mr_arena *arena,
+                              mr_cluster_reply *reply, mr_error *err);
+/* As mr_cluster_call, tried again for `patience` milliseconds while the failure may pass. */
 mr_status mr_cluster_call_patiently(mr_cluster *cluster, mr_http_call call, int64_t patience,
                                     mr_arena *arena, mr_cluster_reply *reply, mr_error *err);
 /* Sets `err` from an error object of the server's, as "<product> <what>: <reason>". A state that

@@ -87,18 +87,30 @@ static bool is_unavailable(int http_status)
     return http_status == MR_NO_REPLY || (http_status >= 502 && http_status <= 504);
 }
 
+static mr_status exchange(const mr_solr_target *target, const mr_solr_node *node,
+                          const mr_http_call *call, const mr_value **reply, mr_error *err)
+{
+    mr_http_reply sent;
+    mr_status status = mr_http_send(node->http, call, target->arena, &sent, err);
+    if (status == MR_OK && target->body) {
+        *target->body = sent.body;
+        return MR_OK;
+    }
+    MR_TRY(mr_http_read_json(node->http, status, &sent, target->arena, reply, err));
+    const mr_value *code = mr_solr_member(mr_solr_member(*reply, "responseHeader"), "status");
+    /* Real-time get alone has no header. */
+    if (code ? mr_value_as_int(code) == 0 : mr_solr_member(*reply, "response") != NULL)
+        return MR_OK;
+    return mr_fail_service(err, MR_NO_REPLY, "the reply from %s does not have Solr's status 0",
+                           node->url);
+}
+
 static mr_status call_node(const mr_solr_target *target, const mr_solr_node *node,
                            mr_http_call call, const mr_value **reply, bool *is_down, mr_error *err)
 {
     call.base = node->url;
     call.cancel = target->solr->cancel;
-    mr_status status = mr_http_send_json(node->http, &call, target->arena, reply, err);
-    const mr_value *code = mr_solr_member(mr_solr_member(*reply, "responseHeader"), "status");
-    /* Real-time get alone has no header. */
-    if (status == MR_OK &&
-        (code ? mr_value_as_int(code) != 0 : !mr_solr_member(*reply, "response")))
-        status = mr_fail_service(err, MR_NO_REPLY,
-                                 "the reply from %s does not have Solr's status 0", node->url);
+    mr_status status = exchange(target, node, &call, reply, err);
     /* Such as a certificate that is only for the configured name. */
     if (status == MR_ERR_FATAL && node->is_spare)
         status = mr_fail_service(err, MR_NO_REPLY, "%s",
@@ -165,7 +177,7 @@ static void discover_if_due(const mr_solr_target *target)
 {
     mr_error err;
     if (target->solr->is_cloud && mr_solr_nodes_claim_discovery(target->solr->nodes) &&
-        mr_solr_discover(target, &err) != MR_OK)
+        mr_solr_discover(&(mr_solr_target){target->solr, .arena = target->arena}, &err) != MR_OK)
         mr_log(MR_LOG_DEBUG, "Solr", "Keeping the list of nodes: %s.", err.message);
 }
 
@@ -194,19 +206,20 @@ static mr_status fail_as_missing(const mr_solr_target *target, mr_error *err)
                        "there is no Solr core at %s; its URL usually ends in /solr/NAME",
                        mr_http_url(solr->http));
     return mr_fail(err, is_default ? MR_ERR_FATAL : MR_ERR_DOCUMENT,
-                   "Solr has no collection or core '%.*s'; indexer.createIndex can create it",
-                   MR_STR_ARG(target->collection));
+                   "Solr has no collection or core '%.*s'%s", MR_STR_ARG(target->collection),
+                   solr->in_block ? "" : "; indexer.createIndex can create it");
 }
 
 static mr_status require_in_cloud(const mr_solr_target *target, mr_error *err)
 {
     mr_solr_presence presence;
-    MR_TRY(mr_solr_look_up(target, &presence, err));
+    MR_TRY(mr_solr_look_up(&(mr_solr_target){target->solr, target->collection, target->arena},
+                           &presence, err));
     return presence == MR_SOLR_PRESENT ? MR_OK : fail_as_missing(target, err);
 }
 
-static mr_status call_collection(const mr_solr_target *target, mr_http_call call,
-                                 const mr_value **reply, mr_error *err)
+mr_status mr_solr_call_collection(const mr_solr_target *target, mr_http_call call,
+                                  const mr_value **reply, mr_error *err)
 {
     mr_solr *solr = target->solr;
     discover_if_due(target);
@@ -228,8 +241,8 @@ static mr_status call_collection(const mr_solr_target *target, mr_http_call call
 mr_status mr_solr_call(const mr_solr_target *target, const char *handler, mr_str json,
                        const mr_value **reply, mr_error *err)
 {
-    return call_collection(target, (mr_http_call){json.ptr ? "POST" : "GET", handler, .body = json},
-                           reply, err);
+    return mr_solr_call_collection(
+        target, (mr_http_call){json.ptr ? "POST" : "GET", handler, .body = json}, reply, err);
 }
 
 mr_status mr_solr_search(const mr_solr_target *target, const char *handler, const GString *form,
@@ -241,7 +254,7 @@ mr_status mr_solr_search(const mr_solr_target *target, const char *handler, cons
         handler);
     mr_http_call call = {"POST", path.ptr, .content_type = "application/x-www-form-urlencoded",
                          .body = {form->str, form->len}};
-    return call_collection(target, call, reply, err);
+    return mr_solr_call_collection(target, call, reply, err);
 }
 
 void mr_solr_add_parameter(GString *form, mr_arena *arena, const char *name, mr_str value)
@@ -257,7 +270,7 @@ mr_status mr_solr_check(const mr_solr_target *target, mr_error *err)
     mr_http_call call = {"GET", "/admin/ping?wt=json", .timeout = check_timeout(target->solr)};
     if (target->collection.ptr)
         return is_cloud ? require_in_cloud(target, err)
-                        : call_collection(target, call, &reply, err);
+                        : mr_solr_call_collection(target, call, &reply, err);
     call.path = is_cloud ? CLUSTER_STATUS : "/admin/info/system?wt=json";
     return mr_solr_call_server(target, &call, &reply, err);
 }

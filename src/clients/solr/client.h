@@ -19,6 +19,7 @@ typedef struct {
     mr_http_settings settings;
     mr_java_stores stores;
 
+    bool in_block;
     mr_http *http; /* For discovered nodes, and for quoting replies. */
     mr_solr_nodes *nodes;
     mr_cancel *cancel;
@@ -28,8 +29,8 @@ typedef struct {
 
 extern const mr_option mr_solr_options[];
 
-/* From `prepare`. */
-void mr_solr_setup(mr_solr *solr, mr_setup *setup);
+/* From `prepare`. `in_block`: the options stand under the key `solr` of the component's own. */
+void mr_solr_setup(mr_solr *solr, mr_setup *setup, bool in_block);
 /* Whether Solr allows this name for a core, a collection or an alias. */
 bool mr_solr_is_collection_name(mr_str name);
 #define MR_SOLR_NAME_RULE "Solr allows only letters, digits, '.', '_' and '-'"
@@ -39,6 +40,8 @@ typedef struct {
     mr_solr *solr;
     mr_str collection;
     mr_arena *arena;
+    /* Optional: takes the body of a collection's 2xx reply, which is then not read or checked. */
+    mr_str *body;
 } mr_solr_target;
 
 /* Of a cloud: replaces the list of live nodes. */
@@ -53,6 +56,9 @@ mr_status mr_solr_discover(const mr_solr_target *target, mr_error *err);
 /* `call->path` follows the server's URL. */
 mr_status mr_solr_call_server(const mr_solr_target *target, const mr_http_call *call,
                               const mr_value **reply, mr_error *err);
+/* `call.path` follows the collection's URL. */
+mr_status mr_solr_call_collection(const mr_solr_target *target, mr_http_call call,
+                                  const mr_value **reply, mr_error *err);
 /* `handler` follows the collection's URL. It is a GET if `json` is absent. */
 mr_status mr_solr_call(const mr_solr_target *target, const char *handler, mr_str json,
                        const mr_value **reply, mr_error *err);

@@ -8,7 +8,6 @@
 #include <sys/mman.h>
 
 #include "base/library.h"
-#include "millrace/indexer.h"
 
 #define PREFIX "javax.net.ssl."
 #define FUNCTIONS(X)                                                                               \

@@ -2,6 +2,8 @@
 #include "clients/solr/client.h"
 #include "millrace/text.h"
 
+#define KEY(name) (solr->in_block ? "solr." name : (name))
+
 const mr_option mr_solr_options[] = {
     {.name = "url",
      .type = MR_OPT_STRING_LIST,
@@ -65,7 +67,7 @@ static const char *core_in(const char *url)
 
 static void add_url(mr_solr *solr, mr_setup *setup, mr_str given)
 {
-    mr_http *http = mr_setup_http(setup, "url", "Solr", given, &solr->settings);
+    mr_http *http = mr_setup_http(setup, KEY("url"), "Solr", given, &solr->settings);
     if (!http)
         return;
     const char *url = mr_http_url(http);
@@ -77,7 +79,7 @@ static void add_url(mr_solr *solr, mr_setup *setup, mr_str given)
 
     mr_str *collection = &solr->default_collection;
     if (core && collection->ptr && !mr_str_equal(*collection, mr_str_from(core)))
-        mr_setup_error(setup, "url", "'url' ends with '%s', but the collection is '%s'", core,
+        mr_setup_error(setup, KEY("url"), "'url' ends with '%s', but the collection is '%s'", core,
                        collection->ptr);
     else if (core)
         *collection = mr_str_from(core);
@@ -88,7 +90,7 @@ static void add_url(mr_solr *solr, mr_setup *setup, mr_str given)
 static void use_urls(mr_solr *solr, mr_setup *setup)
 {
     if (!solr->is_cloud && solr->urls.count > 1) {
-        mr_setup_warn(setup, "url", "only the first is used without 'useCloudClient: true'");
+        mr_setup_warn(setup, KEY("url"), "only the first is used without 'useCloudClient: true'");
         solr->urls.count = 1;
     }
     bool uses_tls = false;
@@ -108,7 +110,7 @@ static void use_zookeeper(mr_solr *solr, mr_setup *setup)
     for (size_t i = 0; i < solr->zk_hosts.count; i++)
         g_string_append_printf(all, "%s%s", i ? "," : "", solr->zk_hosts.items[i].ptr);
     if (solr->zk_chroot.len && *solr->zk_chroot.ptr != '/')
-        mr_setup_error(setup, "zkChroot", "must start with '/'");
+        mr_setup_error(setup, KEY("zkChroot"), "must start with '/'");
     else if (solr->zk_chroot.len > 1)
         g_string_append(all, solr->zk_chroot.ptr);
 
@@ -125,23 +127,24 @@ static void use_zookeeper(mr_solr *solr, mr_setup *setup)
     }
     solr->zk_hosts = (mr_str_list){servers, count};
     if (!is_valid) {
-        mr_setup_error(setup, "zkHosts", "each must be a host and a port, such as zk1:2181");
+        mr_setup_error(setup, KEY("zkHosts"), "each must be a host and a port, such as zk1:2181");
         return;
     }
     mr_java_stores_apply(&solr->stores, setup, &solr->settings);
     /* Nothing is sent to this URL: each call names a node. */
-    solr->http = mr_setup_http(setup, "zkHosts", "Solr",
+    solr->http = mr_setup_http(setup, KEY("zkHosts"), "Solr",
                                mr_arena_printf(arena, "http://%s", hosts[0]), &solr->settings);
 }
 
-void mr_solr_setup(mr_solr *solr, mr_setup *setup)
+void mr_solr_setup(mr_solr *solr, mr_setup *setup, bool in_block)
 {
+    solr->in_block = in_block;
     solr->nodes = mr_solr_nodes_new(setup);
     if (solr->zk_hosts.count && !solr->is_cloud)
         (solr->urls.count ? mr_setup_warn : mr_setup_error)(
-            setup, "zkHosts", "is not used without 'useCloudClient: true'");
+            setup, KEY("zkHosts"), "is not used without 'useCloudClient: true'");
     else if (!solr->zk_hosts.count && !solr->urls.count)
-        mr_setup_error(setup, NULL, "needs 'url' or, for a cloud, 'zkHosts'");
+        mr_setup_error(setup, in_block ? "solr" : NULL, "needs 'url' or, for a cloud, 'zkHosts'");
     if (!solr->is_cloud)
         solr->zk_hosts.count = 0;
     (solr->zk_hosts.count ? use_zookeeper : use_urls)(solr, setup);
@@ -149,6 +152,7 @@ void mr_solr_setup(mr_solr *solr, mr_setup *setup)
     mr_str name = solr->default_collection;
     if (name.len && !mr_solr_is_collection_name(name))
         mr_setup_error(setup,
-                       mr_setup_has(setup, "defaultCollection") ? "defaultCollection" : "url",
+                       mr_setup_has(setup, KEY("defaultCollection")) ? KEY("defaultCollection")
+                                                                     : KEY("url"),
                        "'%s' is not a collection's name: " MR_SOLR_NAME_RULE, name.ptr);
 }

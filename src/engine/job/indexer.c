@@ -54,14 +54,6 @@ bool mr_setup_sends_versions(const mr_setup *setup)
     return indexer->version_type != MR_VERSION_INTERNAL && indexer->version_field.ptr;
 }
 
-mr_str mr_setup_top_level_text(const mr_setup *setup, const char *path)
-{
-    mr_setup_scope *scope = setup->engine;
-    mr_setup top = mr_job_setup(scope, scope->job->root, NULL);
-    mr_place place;
-    return mr_config_text(mr_key_at_path(&top, path, &place));
-}
-
 bool mr_indexer_retries(const mr_indexer_plan *plan, int http_status)
 {
     for (size_t i = 0; i < mr_value_count(plan->retryable_codes); i++) {

@@ -48,7 +48,7 @@ static mr_job *new_job(mr_registry *registry, const char *folder)
 
 static mr_job *plan(mr_job *job, const mr_config *root)
 {
-    job->root = root;
+    job->root = job->workspace.root = root;
     job->load_problems_len = job->workspace.problems.text.len;
     if (root) {
         plan_settings(job);

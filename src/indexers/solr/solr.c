@@ -25,7 +25,7 @@ static const mr_option options[] = {
 static void prepare(void *self, mr_setup *setup)
 {
     solr_indexer *indexer = self;
-    mr_solr_setup(&indexer->solr, setup);
+    mr_solr_setup(&indexer->solr, setup, false);
     indexer->omits_ids = &indexer->solr.omits_ids;
     mr_str collection = indexer->solr.default_collection;
     if (indexer->solr.http && !collection.ptr &&
