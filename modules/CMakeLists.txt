@@ -14,7 +14,7 @@ add_module(DetectLanguage -Wl,--no-as-needed cld2_full cld2 -Wl,--as-needed m)
 add_module(LocalModels PkgConfig::LIBRARIES m)
 
 pkg_check_modules(JAVASCRIPT REQUIRED IMPORTED_TARGET javascriptcoregtk-4.1>=2.48)
-add_module(ApplyJavascript PkgConfig::JAVASCRIPT m)
+add_module(ApplyJavascript PkgConfig::JAVASCRIPT PkgConfig::LIBRARIES m)
 
 # What the script stages run around a user's script.
 file(GLOB hosts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ApplyJavascript/*.js python/*.py)

@@ -1,7 +1,7 @@
 // `rawDoc`, which has the methods of Lucille's documents, and `doc`, which has the fields too.
 (host) => {
   "use strict";
-  const { native, isContainer, fromNative, toNative, putMember, copy, show } = host;
+  const { native, isContainer, fromNative, putMember, copy, show, store } = host;
   const { isArray } = Array;
   const RESERVED = new Set(["id", "run_id", "___children", "___dropped", "___skipped"]);
   const READERS = ["String", "Int", "Long", "Double", "Float", "Boolean", "Bytes"];
@@ -74,7 +74,7 @@
     // The first write fixes the field's place. Later ones wait, so that a loop stores one value.
     write(held) {
       if (this.isWritten) this.touch();
-      else native.set(this.handle, this.name, toNative(held));
+      else store(this.handle, this.name, held);
       this.held = held;
       this.isWritten = true;
     }
@@ -88,7 +88,7 @@
     }
 
     flush() {
-      if (this.isDirty) native.set(this.handle, this.name, toNative(this.held));
+      if (this.isDirty) store(this.handle, this.name, this.held);
       this.isDirty = false;
     }
   }

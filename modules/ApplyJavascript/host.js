@@ -1,7 +1,7 @@
 // What interpreter.c calls, and the globals that a script finds.
 (host) => {
   "use strict";
-  const { native, open, copy, UpdateMode } = host;
+  const { native, open, copy, fromNative, UpdateMode } = host;
   const UPDATE_MODE = "com.kmwllc.lucille.core.UpdateMode";
   const LOG_LEVELS = { trace: 0, debug: 1, info: 2, log: 2, warn: 3, error: 4 }; // mr_log_level
   const URL = "millrace-script"; // The script's name in stack traces.
@@ -43,10 +43,12 @@
     script = host.compile(source, URL, returnField !== "");
   };
 
-  host.run = (handle) => {
+  // After the handle come the names and values of fields that the script is likely to read.
+  host.run = function (handle) {
     host.firstHandle = handle;
     ({ fields, doc: globalThis.doc, rawDoc: globalThis.rawDoc } = open(handle));
     try {
+      for (let i = 1; i < arguments.length; i += 2) fields.add(arguments[i], fromNative(arguments[i + 1]));
       const result = script();
       if (returnField === "") return;
       if (result instanceof Promise) result.then(setResult);

@@ -126,8 +126,9 @@ static JSObjectRef keep_function(mr_js *js, JSValueRef host, const char *name)
 
 static mr_status load(mr_js *js, mr_error *err)
 {
-    static const char *const files[] = {"ApplyJavascript/values.js", "ApplyJavascript/document.js",
-                                        "ApplyJavascript/compile.js", "ApplyJavascript/host.js"};
+    static const char *const files[] = {"ApplyJavascript/values.js", "ApplyJavascript/outbox.js",
+                                        "ApplyJavascript/document.js", "ApplyJavascript/compile.js",
+                                        "ApplyJavascript/host.js"};
     JSValueRef host = evaluate(js->context, "({})", "", NULL);
     JSStringRef key = JSStringCreateWithUTF8CString("native");
     JSObjectSetProperty(js->context, (JSObjectRef)host, key, mr_js_natives(js), 0, NULL);
@@ -170,6 +171,7 @@ void mr_js_free(mr_js *js)
 {
     if (!js)
         return;
+    mr_js_forget_habits(js);
     JSGlobalContextRelease(js->context);
     g_ptr_array_unref(js->documents);
     mr_buf_free(&js->text);
@@ -179,12 +181,16 @@ void mr_js_free(mr_js *js)
 /* host.js reports what a script throws. What gets past it is the like of running out of memory. */
 static void call_host(mr_js *js, JSObjectRef function)
 {
-    JSValueRef handle = JSValueMakeNumber(js->context, (double)js->first_handle);
+    JSLock(js->context);
+    JSValueRef arguments[1 + 2 * MR_JS_MOST_HABITS] = {
+        JSValueMakeNumber(js->context, (double)js->first_handle)};
+    size_t count = 1 + (function == js->run ? mr_js_prefetch(js, arguments + 1) : 0);
     JSValueRef fault = NULL;
-    JSObjectCallAsFunction(js->context, function, NULL, 1, &handle, &fault);
+    JSObjectCallAsFunction(js->context, function, NULL, count, arguments, &fault);
     if (fault && js->failure->status == MR_OK)
         mr_fail(js->failure, MR_ERR_DOCUMENT, "%s", mr_js_text(js, fault).ptr);
     js->is_spent |= fault != NULL;
+    JSUnlock(js->context);
 }
 
 /* Promises run when the engine's lock is released. */
@@ -212,6 +218,9 @@ mr_status mr_js_run(mr_js *js, mr_doc *doc, mr_error *err)
         call_host(js, js->run);
     if (js->needs_flush && err->status == MR_OK)
         call_host(js, js->flush);
+    if (err->status == MR_OK)
+        mr_js_empty_outbox(js, err);
+    js->outbox.used = 0;
     js->failure = NULL;
     js->first_handle += js->documents->len;
     g_ptr_array_set_size(js->documents, 0);

@@ -16,6 +16,25 @@ typedef struct {
     mr_cancel *cancel;
 } mr_js_settings;
 
+enum {
+    MR_JS_MOST_HABITS = 8,
+    MR_JS_OUTBOX_UNITS = 4096,
+};
+
+/* The fields that the script read in a recent document, and so will probably read in the next. */
+typedef struct {
+    JSValueRef keys[MR_JS_MOST_HABITS];
+    char *names[MR_JS_MOST_HABITS];
+    size_t count;
+    unsigned age; /* In documents. They are learnt at 0. */
+} mr_js_habits;
+
+/* Small values that the script has set, which are yet to reach the document. See outbox.js. */
+typedef struct {
+    uint16_t used;
+    uint16_t units[MR_JS_OUTBOX_UNITS - 1];
+} mr_js_outbox;
+
 typedef struct {
     const mr_js_settings *settings;
     JSGlobalContextRef context;
@@ -30,6 +49,8 @@ typedef struct {
     bool uses_promises;
     bool is_settling; /* The script has returned, and its promises are running. */
     bool needs_flush;
+    mr_js_habits habits;
+    mr_js_outbox outbox;
     mr_error *failure; /* Its status is MR_OK until the document in hand fails. */
     bool is_spent;     /* It was stopped in mid-script, and must be replaced. */
 } mr_js;
@@ -43,6 +64,13 @@ mr_status mr_js_run(mr_js *js, mr_doc *doc, mr_error *err);
 
 /* natives.c: the object whose functions host.js and document.js call. */
 JSObjectRef mr_js_natives(mr_js *js);
+
+/* shortcuts.c: a call of a native function costs as much as a small script, and these save most. */
+void mr_js_note_read(mr_js *js, JSValueRef key, mr_str name);
+/* Writes each habit's key and its value in the document in hand. Returns how many it wrote. */
+size_t mr_js_prefetch(mr_js *js, JSValueRef *arguments);
+void mr_js_forget_habits(mr_js *js);
+mr_status mr_js_empty_outbox(mr_js *js, mr_error *err);
 
 /* values.c. Strings, small integers, booleans and null cross as they are, a missing value as
    undefined, and all else as an array of one string, its JSON. */

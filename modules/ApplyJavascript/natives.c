@@ -45,7 +45,10 @@ static mr_status give(call *c, const mr_value *value)
 
 static mr_status get_field(call *c, mr_error *err)
 {
-    return give(c, mr_doc_get(c->doc, text_at(c, 1)));
+    mr_str name = text_at(c, 1);
+    if (c->doc == c->js->documents->pdata[0])
+        mr_js_note_read(c->js, c->arguments[1], name);
+    return give(c, mr_doc_get(c->doc, name));
 }
 
 static mr_status has_field(call *c, mr_error *err)
@@ -233,6 +236,7 @@ static mr_status dispatch(const native *function, call *c, size_t count, mr_erro
                 "an earlier document has moved on; to keep its fields, copy them: {...doc}");
         c->doc = c->js->documents->pdata[(size_t)index];
         c->arena = mr_doc_arena(c->doc);
+        MR_TRY(mr_js_empty_outbox(c->js, err));
     }
     return function->body(c, err);
 }
@@ -272,5 +276,11 @@ JSObjectRef mr_js_natives(mr_js *js)
         JSStringRelease(name);
     }
     JSClassRelease(class);
+    JSStringRef name = JSStringCreateWithUTF8CString("outbox");
+    JSObjectRef outbox =
+        JSObjectMakeTypedArrayWithBytesNoCopy(js->context, kJSTypedArrayTypeUint16Array,
+                                              &js->outbox, sizeof js->outbox, NULL, NULL, NULL);
+    JSObjectSetProperty(js->context, object, name, outbox, 0, NULL);
+    JSStringRelease(name);
     return object;
 }

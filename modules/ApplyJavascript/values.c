@@ -3,8 +3,10 @@
 
 #include "interpreter.h"
 #include "millrace/json.h"
+#include "millrace/text.h"
 
 #define LARGEST_SAFE_INTEGER 9007199254740991
+#define LONG_TEXT 512
 
 JSValueRef mr_js_property(JSContextRef context, JSValueRef object, const char *name)
 {
@@ -27,13 +29,17 @@ mr_str mr_js_text(mr_js *js, JSValueRef value)
     return size ? (mr_str){bytes, size - 1} : MR_STR("");
 }
 
-static JSValueRef take_text(mr_js *js)
+static JSValueRef take_string(mr_js *js, JSStringRef string)
 {
-    mr_buf_put(&js->text, '\0');
-    JSStringRef string = JSStringCreateWithUTF8CString(js->text.data);
     JSValueRef value = JSValueMakeString(js->context, string);
     JSStringRelease(string);
     return value;
+}
+
+static JSValueRef take_text(mr_js *js)
+{
+    mr_buf_put(&js->text, '\0');
+    return take_string(js, JSStringCreateWithUTF8CString(js->text.data));
 }
 
 static JSValueRef take_json(mr_js *js)
@@ -42,9 +48,20 @@ static JSValueRef take_json(mr_js *js)
     return JSObjectMakeArray(js->context, 1, &json, NULL);
 }
 
+/* The engine's own decoder takes a byte at a time. */
+static JSValueRef from_long_ascii(mr_js *js, mr_str text)
+{
+    JSChar *restrict units = (JSChar *)mr_buf_reserve(&js->text, text.len * sizeof *units);
+    for (size_t i = 0; i < text.len; i++)
+        units[i] = (uint8_t)text.ptr[i];
+    return take_string(js, JSStringCreateWithCharacters(units, text.len));
+}
+
 JSValueRef mr_js_from_text(mr_js *js, mr_str text)
 {
     js->text.len = 0;
+    if (text.len >= LONG_TEXT && mr_text_is_ascii(text))
+        return from_long_ascii(js, text);
     if (text.len && memchr(text.ptr, '\0', text.len)) {
         mr_json_write_string(&js->text, text);
         return take_json(js);

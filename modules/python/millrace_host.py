@@ -97,10 +97,12 @@ class Script:
 
 
 def serve(channel: Channel, script: Script, handle: Handler) -> None:
+    from millrace_values import split
+
     while request := channel.receive():
         results: list[str] = []
         due = monotonic() + HELD_BACK_SECONDS
-        for line in request.split("\n"):
+        for line in split(request, "\n"):
             try:
                 results.append(handle(line))
             except BaseException as error:  # sys.exit() too

@@ -9,9 +9,27 @@ from typing import Any, SupportsIndex
 RESERVED = frozenset(("id", "run_id", "___children", "___dropped", "___skipped"))
 MISSING: Any = object()
 _SIMPLE = frozenset((str, int, bool, type(None)))
+_LONG = 512  # characters
 
-parse = json.JSONDecoder().decode
+_decode = json.JSONDecoder().decode
 quote = json.encoder.encode_basestring
+
+
+def parse(text: str) -> Any:
+    return text[1:-1] if text[0] == '"' and "\\" not in text else _decode(text)
+
+
+def split(text: str, separator: str) -> list[str]:
+    """str.split reads a character at a time, so long pieces are found with str.find instead."""
+    if len(text) < _LONG:
+        return text.split(separator)
+    pieces: list[str] = []
+    start = 0
+    while len(pieces) < 16 + start // _LONG and (end := text.find(separator, start)) >= 0:
+        pieces.append(text[start:end])
+        start = end + 1
+    rest = text[start:]
+    return pieces + (rest.split(separator) if separator in rest else [rest])
 
 
 class Object(dict[str, Any]):

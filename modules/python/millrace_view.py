@@ -7,7 +7,7 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from millrace_document import Document, UpdateMode
-from millrace_values import MISSING, RESERVED, parse
+from millrace_values import MISSING, RESERVED, parse, split
 
 UPDATE_MODE = "com.kmwllc.lucille.core.UpdateMode"
 METHODS = frozenset(name for name in dir(Document) if name[0] != "_") - {"length"}
@@ -85,7 +85,7 @@ def script_handler(code: CodeType, scope: dict[str, Any]) -> Callable[[str], str
 
     def handle(line: str) -> str:
         """The line has JSON names and values in turn, each followed by a tab."""
-        parts = line.split("\t")
+        parts = split(line, "\t")
         document = Document(dict(zip(map(parse_name, parts[:-1:2]), parts[1::2])))  # noqa: B905
         view = View()
         set_document(view, document)

@@ -161,3 +161,26 @@ def test_requirements_are_installed_once_into_a_cached_virtualenv(millrace, cach
     assert first.docs[0]["word"] == second.docs[0]["word"] == "hello"
     assert "Installing needs.txt" in first.stderr
     assert "Installing" not in second.stderr
+
+
+def test_javascript_gives_the_same_whichever_fields_earlier_documents_used(millrace):
+    """Fields that were read lately are fetched ahead, and small writes wait in a buffer."""
+    script = """
+        const text = doc[doc.wanted]
+        for (let i = 0; i < doc.count; i++) doc["f" + i] = text
+        doc.big = [doc.count]
+        doc.last = doc.count % 2 == 0
+        doc.names = Object.keys(doc).length
+    """
+    texts = ["", "é😀\0", "x" * 600, 'a"b', -(2**53) + 1]
+    docs = [
+        {"id": str(n), "wanted": "ab"[n % 2], "ab"[n % 2]: texts[n % 5], "count": n % 7 * 150}
+        for n in range(300)
+    ]
+    result = millrace.run(
+        millrace.documents(docs), [{"class": "ApplyJavascript", "script": script}]
+    )
+    for doc, got in zip(docs, result.docs, strict=True):
+        expected = doc | {f"f{i}": doc[doc["wanted"]] for i in range(doc["count"])}
+        expected |= {"big": [doc["count"]], "last": True, "names": len(expected) + 3}
+        assert list(got.items()) == list(expected.items())
