@@ -8,7 +8,7 @@ CONFIGURE = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
 C_FILES = $(shell find examples include modules src tests bench -name '*.c' -o -name '*.h' -o -name '*.cpp')
 LINTERS = $(BUILD)/linters
 
-.PHONY: all models install demo rag test-programs test test-services bench bench-scripts bench-stages bench-workloads docs lint format clean
+.PHONY: all models parquet install demo rag test-programs test test-services bench bench-scripts bench-stages bench-workloads docs lint format clean
 
 all:
 	@scripts/install-packages build
@@ -19,6 +19,13 @@ all:
 models:
 	@scripts/install-packages build
 	@scripts/install-runtime $(BUILD) onnx 'onnxruntime-cpp=*=*cpu'
+	@$(CONFIGURE) >/dev/null
+	@cmake --build $(BUILD) --target millrace
+
+# ParquetConnector needs this.
+parquet:
+	@scripts/install-packages build
+	@scripts/install-runtime $(BUILD) duckdb 'libduckdb-devel>=0.10.3'
 	@$(CONFIGURE) >/dev/null
 	@cmake --build $(BUILD) --target millrace
 
@@ -47,7 +54,7 @@ test: test-programs
 	ctest --test-dir $(BUILD) --output-on-failure --parallel 2
 	$(PYTEST) --numprocesses auto --maxprocesses 4 tests/system
 
-test-services: models test-programs
+test-services: models parquet test-programs
 	@scripts/install-packages services
 	$(PYTEST) tests/services
 
@@ -75,7 +82,7 @@ $(LINTERS)/installed: lint-requirements.txt
 	$(LINTERS)/bin/pip install --quiet --requirement $<
 	@touch $@
 
-lint: models test-programs $(LINTERS)/installed
+lint: models parquet test-programs $(LINTERS)/installed
 	@scripts/install-packages lint
 	@clang-format --dry-run --Werror $(C_FILES)
 	$(LINTERS)/bin/ruff format --check .

@@ -22,16 +22,17 @@ foreach(host ${hosts})
     configure_file(${host} ${host} COPYONLY)
 endforeach()
 
-# An optional module is the one file that links to a library from conda-forge. It is built once
+# An optional module is all that links to a library from conda-forge. It is built once
 # its make target has installed that library; the components that use it are always there.
 function(add_optional_module name library headers)
     set(prefix ${CMAKE_BINARY_DIR}/runtimes/${name})
     if(EXISTS ${prefix}/.installed)
-        add_module(${name} ${prefix}/lib/lib${library}.so)
+        add_module(${name} ${prefix}/lib/lib${library}.so ${ARGN})
         target_include_directories(${name} SYSTEM PRIVATE ${prefix}/include/${headers})
         set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY optional
                                                  BUILD_RPATH_USE_ORIGIN ON)
     endif()
 endfunction()
 
+add_optional_module(duckdb duckdb "" dependencies)
 add_optional_module(onnx onnxruntime onnxruntime/core/session)

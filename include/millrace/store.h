@@ -51,6 +51,9 @@ typedef struct mr_stores mr_stores;
 /* From `prepare`: the local store, and those that the component's `s3`, `gcp`, `azure` and `stores`
    blocks configure. They last as long as the job. */
 MR_API const mr_stores *mr_setup_stores(mr_setup *setup);
+/* From `prepare`, for a component with keys of its own for a built-in store: configures it as if
+   its block were there, and had these settings unless it gives others. */
+MR_API void mr_setup_store_defaults(mr_setup *setup, const char *block, mr_str_map settings);
 /* A plain path, `classpath:name` or a URI. It does not connect. */
 MR_API mr_status mr_stores_locate(const mr_stores *stores, mr_arena *arena, mr_str location,
                                   mr_store_path *path, mr_error *err);

@@ -10,6 +10,7 @@ extern const mr_connector_def mr_connector_elasticsearch;
 extern const mr_connector_def mr_connector_file;
 extern const mr_connector_def mr_connector_json;
 extern const mr_connector_def mr_connector_opensearch;
+extern const mr_connector_def mr_connector_parquet;
 extern const mr_connector_def mr_connector_rss;
 extern const mr_connector_def mr_connector_sequence;
 extern const mr_connector_def mr_connector_sleep;

@@ -206,6 +206,8 @@ def test_every_listed_component_has_a_valid_example(millrace):
             variables = dict.fromkeys(re.findall(r"\$\{(\w+)\}", example), "value")
             if name in ("LocalEmbed", "RecognizeEntities") and not has_module("onnx"):
                 continue
+            if name == "ParquetConnector" and not has_module("duckdb"):
+                continue
             assert millrace.call("validate", "job.conf", env=variables).stderr == "", name
 
 

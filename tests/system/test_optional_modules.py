@@ -24,6 +24,13 @@ def test_a_missing_module_names_its_make_target(millrace, stage):
     assert "needs ONNX Runtime, which is not in this build; run 'make models'" in done.stderr
 
 
+def test_parquet_names_its_make_target(millrace):
+    bare = shutil.copy(PROGRAM, millrace.folder)
+    config = millrace.folder / millrace.config({"class": "ParquetConnector", "pathToStorage": "."})
+    done = subprocess.run([bare, "validate", config], capture_output=True, text=True)
+    assert "needs DuckDB, which is not in this build; run 'make parquet'" in done.stderr
+
+
 @pytest.mark.parametrize(
     ("stage", "error"),
     [

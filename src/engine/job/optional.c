@@ -9,6 +9,7 @@
 static const struct {
     const char *name, *library, *target;
 } optional_modules[] = {
+    {"duckdb", "DuckDB", "parquet"},
     {"onnx", "ONNX Runtime", "models"},
 };
 

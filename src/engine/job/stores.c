@@ -1,5 +1,6 @@
 /* Planning the stores that a connector's or a stage's blocks configure. */
 #include "clients/stores/store.h"
+#include "config/node.h"
 #include "engine/job/job.h"
 
 const mr_option mr_store_block_options[] = {
@@ -93,4 +94,27 @@ const mr_stores *mr_setup_stores(mr_setup *setup)
     if (!scope->stores)
         mr_job_plan_stores(setup, &(mr_store_blocks){0});
     return scope->stores;
+}
+
+void mr_setup_store_defaults(mr_setup *setup, const char *block, mr_str_map settings)
+{
+    mr_arena *arena = mr_setup_arena(setup);
+    const mr_config *given = mr_config_get(setup->block, block);
+    if (given && (!settings.count || given->kind != MR_CONFIG_OBJECT))
+        return;
+    mr_place place = mr_config_place(setup->block);
+    mr_node *merged = mr_arena_alloc(arena, sizeof *merged);
+    *merged = (mr_node){.kind = MR_CONFIG_OBJECT, .place = place};
+    for (size_t i = 0; i < mr_config_count(given); i++)
+        mr_node_add(arena, merged, given->members[i]);
+    for (size_t i = 0; i < settings.count; i++) {
+        mr_node *value = mr_arena_alloc(arena, sizeof *value);
+        *value = (mr_node){.kind = MR_CONFIG_STRING, .place = place, .text = settings.values[i]};
+        if (!mr_node_find(merged, settings.keys[i]))
+            mr_node_add(arena, merged, (mr_member){settings.keys[i], value, place});
+    }
+    mr_stores *stores = (mr_stores *)mr_setup_stores(setup);
+    for (size_t i = 0; i < stores->count; i++)
+        if (g_str_equal(stores->items[i].block_path, block))
+            plan_store(&stores->items[i], setup, merged);
 }

@@ -1,0 +1,143 @@
+"""ParquetConnector, on the public test files and on files that pyarrow writes."""
+
+import base64
+import json
+import struct
+import subprocess
+
+import models
+import pytest
+from files import assert_failures
+from harness import conformance, json_lines
+from stand_in import CLEAN_ENV
+
+WRITER = """
+import datetime as dt, decimal, os, uuid
+import pyarrow as pa, pyarrow.parquet as pq
+
+def write(path, columns, **options):
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    pq.write_table(pa.table(columns), path, **options)
+
+def one(value, kind=None):
+    return pa.array([value, None], kind)
+
+write("types/t.parquet", {
+    "key": ["a", "b"],
+    "id": one("other"),
+    "big": one(2**64 - 1, pa.uint64()),
+    "small": one(-5, pa.int8()),
+    "price": one(decimal.Decimal("-0.05"), pa.decimal128(4, 2)),
+    "wide": one(decimal.Decimal("-12345678901234567890123456.5"), pa.decimal128(38, 1)),
+    "day": one(dt.date(1969, 12, 31)),
+    "time": one(dt.time(1, 2, 3, 400000)),
+    "at": one(-1500, pa.timestamp("ms", "Europe/Berlin")),
+    "blob": one(b"\\xff\\x00"),
+    "uuid": one(uuid.UUID("f0112233-4455-6677-8899-aabbccddeeff").bytes, pa.uuid()),
+    "vector": one([0.1, 2.0], pa.list_(pa.float32(), 2)),
+    "tags": [["a text that is not short"], []],
+    "nested": one({"a": [{"b": 1}], "c": None}),
+    "map": one([(1, "x")], pa.map_(pa.int32(), pa.string())),
+    "nothing": one(None),
+})
+for name in ("a[1]*.parquet", "a1.parquet", "day=1/b.parquet", "b.parquet.crc"):
+    write(f"parts/{name}", {"n": [1, 2, 3]})
+write("ids/t.parquet", {"id": ["a", None, "", "d"]})
+rows = range(1_000_000)
+write("large/t.parquet", {"id": rows, "text": [f"{n:0200}" for n in rows]}, row_group_size=50_000)
+"""
+
+
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("parquet")
+    subprocess.run([models.python_with("pyarrow"), "-c", WRITER], cwd=folder, check=True)
+    return folder
+
+
+def connector(path, **options):
+    return {"class": "ParquetConnector", "pathToStorage": str(path), **options}
+
+
+def read(millrace, path, code=0, **options):
+    return millrace.run(connector(path, **options), code=code, env=CLEAN_ENV)
+
+
+def agrees(ours, theirs):
+    if isinstance(theirs, dict):
+        return ours.encode() == base64.b64decode(theirs["base64"])
+    if isinstance(theirs, float) and ours != theirs:  # They widen 32 bits to 64.
+        return struct.unpack("f", struct.pack("f", ours))[0] == theirs
+    return ours == theirs
+
+
+def test_the_public_files(millrace):
+    paths = sorted(conformance("parquet").glob("*.parquet"))
+    assert len(paths) == 9
+    for path in paths:
+        rows = json_lines(path.with_suffix(".expected.jsonl").read_text())
+        for number, (doc, row) in enumerate(zip(read(millrace, path).docs, rows, strict=True), 1):
+            assert doc.pop("id") == str(row.pop("id", f"{path.name}-{number}"))
+            present = {name: value for name, value in row.items() if value not in (None, [])}
+            assert list(doc) == list(present), path
+            assert all(agrees(doc[name], present[name]) for name in doc), (path, doc)
+
+
+def test_every_type_arrives(millrace, made):
+    result = read(millrace, made / "types", fsUri="file:///", idField="key", docIdPrefix="p-")
+    assert [json.loads(line, parse_float=str) for line in result.stdout.splitlines()] == [
+        {
+            "id": "p-a",
+            "big": 2**64 - 1,
+            "small": -5,
+            "price": "-0.05",
+            "wide": "-12345678901234567890123456.5",
+            "day": "1969-12-31",
+            "time": "01:02:03.400",
+            "at": "1969-12-31T23:59:58.500Z",
+            "blob": "/wA=",
+            "uuid": "f0112233-4455-6677-8899-aabbccddeeff",
+            "vector": ["0.1", "2.0"],
+            "tags": ["a text that is not short"],
+            "nested": {"a": [{"b": 1}]},
+            "map": {"1": "x"},
+        },
+        {"id": "p-b"},
+    ]
+    assert "column 'id' has a reserved name" in result.stderr
+
+
+def test_start_is_for_each_file_and_limit_for_all(millrace, made):
+    assert read(millrace, made / "parts", start=1, limit=5).docs == [
+        {"id": f"{name}.parquet-{n}", "n": n}
+        for name, n in [("a1", 2), ("a1", 3), ("a[1]*", 2), ("a[1]*", 3), ("day=1/b", 2)]
+    ]
+
+
+def test_a_row_without_an_id_fails_alone(millrace, made):
+    result = read(millrace, made / "ids", 3)
+    assert result.ids == ["a", "d"]
+    assert_failures(result, [(2, "'id' is null"), (3, "'id' is empty")])
+    assert_failures(read(millrace, made / "ids", 3, idField="sku"), [(None, "no column 'sku'")])
+
+
+def test_damage_is_a_failure_that_names_the_file(millrace, made):
+    whole = (made / "large/t.parquet").read_bytes()
+    third = len(whole) // 3
+    millrace.write("in/cut.parquet", whole[:-9])
+    millrace.write("in/hole.parquet", whole[:third] + b"\xff" * third + whole[2 * third :])
+    result = read(millrace, "in", 3)
+    assert_failures(result, [(None, "cannot be read as Parquet"), (None, "from row")])
+    assert [f["source"].rsplit("/")[-1] for f in result.failures] == ["cut.parquet", "hole.parquet"]
+    assert result.ids and result.ids == [str(n) for n in range(len(result.ids))]
+
+
+def test_nothing_to_read_fails_the_connector(millrace):
+    assert "No such file" in read(millrace, "absent", 1).stderr
+    assert "ends in 'parquet'" in read(millrace, ".", 1).stderr
+
+
+def test_rows_stream(millrace, made):
+    config = millrace.config(connector(made / "large"), indexer={"type": "Nop"})
+    result, megabytes = millrace.peak_megabytes("run", config)
+    assert result.counts == (1_000_000, 0, 0) and megabytes < 150
