@@ -29,6 +29,11 @@ enum {
     MR_CAN_MIX = 1 << 8, /* A remote backend takes writes and deletes by id in one request. */
 };
 
+typedef struct {
+    mr_str identity; /* Differs once the index has been made anew. Absent if that cannot be told. */
+    uint64_t count;  /* Its documents, those just sent included; 0 if there is no such index. */
+} mr_index_facts;
+
 /*
  * A local backend gets one request at a time, applies its operations in order, and stops the run
  * with any error from `send`.
@@ -64,6 +69,15 @@ typedef struct {
     /* Optional; for `indexer.refresh`. Makes what was sent to an index (absent for the default one)
        searchable. Called for each index used, once a connector's documents have settled. */
     mr_status (*refresh)(void *self, mr_str index, mr_error *err);
+    /* Optional; lets sync notice an index that was dropped or replaced. A plan calls it without
+       `open`, and it must then create nothing. */
+    mr_status (*inspect)(void *self, mr_str index, mr_arena *arena, mr_index_facts *facts,
+                         mr_error *err);
+    /* Optional, with `inspect`; for `run --rebuild`. After `open`, the first makes a new, empty
+       index stand in for the default one. The second makes that live in one step, and keeps the old
+       one; or removes it. */
+    mr_status (*start_rebuild)(void *self, mr_error *err);
+    mr_status (*end_rebuild)(void *self, bool goes_live, mr_error *err);
 } mr_indexer_def;
 
 #define MR_INDEXER_ABI MR_COMPONENT_ABI(mr_indexer_def, MR_INDEXER)

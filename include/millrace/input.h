@@ -103,6 +103,7 @@ typedef struct {
     uint64_t size;
     struct timespec modified;
     struct timespec created; /* The same as `modified` where the file system does not record it. */
+    struct timespec changed; /* Of a local file: when it, or its attributes, last changed. */
 } mr_file_info;
 
 MR_API mr_status mr_file_examine(const char *path, bool follow_link, mr_file_info *info,

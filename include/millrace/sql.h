@@ -39,6 +39,8 @@ MR_API const mr_sql_database *mr_setup_sql(mr_setup *setup, const char *key,
                                            const mr_sql_settings *settings);
 /* For messages: "PostgreSQL at host:5432/shop". */
 MR_API const char *mr_sql_name(const mr_sql_database *database);
+/* The file of a SQLite database; otherwise NULL. */
+MR_API const char *mr_sql_local_path(const mr_sql_database *database);
 MR_API mr_sql_dialect mr_sql_dialect_of(const mr_sql_database *database);
 /* Whether statements that are sent ahead share a round trip. */
 MR_API bool mr_sql_pipelines(const mr_sql_database *database);

@@ -22,6 +22,9 @@ typedef struct {
     const char *junit_path;
     const char *config_path;
     int64_t limit; /* 0 when not given. */
+    bool watch;
+    bool rebuild;
+    bool allow_deletes;
     bool json;
     bool markdown;
     bool show_secrets;
@@ -29,6 +32,7 @@ typedef struct {
 
 /* Each returns the exit status. The config's path is the first operand. */
 int mr_command_run(const mr_invocation *invocation);
+int mr_command_plan(const mr_invocation *invocation);
 int mr_command_replay(const mr_invocation *invocation);
 int mr_command_validate(const mr_invocation *invocation);
 int mr_command_render(const mr_invocation *invocation);
@@ -46,6 +50,12 @@ void mr_print(mr_buf *text);
 mr_job *mr_load_job(const mr_invocation *invocation, guint operand);
 /* Prints the job's errors and warnings; true if there are no errors. */
 bool mr_report_problems(const mr_job *job);
+/* Gives a valid job the command line's sync flags, or complains that it cannot honour them. */
+int mr_apply_sync_flags(mr_job *job, const mr_invocation *invocation);
+/* `run --watch`. `run_once` frees the job that it is given, and this frees `job`. */
+int mr_watch(mr_job *job, const mr_invocation *invocation, int (*run_once)(mr_job *job));
+/* The signal that has asked the program to end, or 0. */
+int mr_signal_received(void);
 /* Executes with SIGINT and SIGTERM handled, and returns the exit status. */
 int mr_execute(mr_run *run);
 

@@ -13,6 +13,8 @@ static const char usage[] =
     "Usage: millrace COMMAND [OPTIONS]\n"
     "\n"
     "  run CONFIG             Run the config's connectors\n"
+    "                         (with sync: --watch, --rebuild, --allow-deletes)\n"
+    "  plan CONFIG            Show what a sync would add, update and delete\n"
     "  validate CONFIG        Report every error in the config\n"
     "  render CONFIG          Print the resolved config as JSON, masking secrets\n"
     "                         unless given --show-secrets\n"
@@ -40,11 +42,12 @@ typedef struct {
     const char *operand_names;
     guint least_operands;
     guint most_operands;
-    const char *options[4];
+    const char *options[8];
 } command;
 
 static const command commands[] = {
-    {"run", mr_command_run, "CONFIG", 1, 1, {"-D", "--mode"}},
+    {"run", mr_command_run, "CONFIG", 1, 1, {"-D", "--mode", "--watch", "--rebuild", "--allow-deletes"}},
+    {"plan", mr_command_plan, "CONFIG", 1, 1, {"-D"}},
     {"validate", mr_command_validate, "CONFIG", 1, 1, {"-D"}},
     {"render", mr_command_render, "CONFIG", 1, 1, {"-D", "--show-secrets"}},
     {"preview", mr_command_preview, "CONFIG", 1, 1, {"-D", "--limit"}},
@@ -108,6 +111,14 @@ static int take_option(mr_invocation *invocation, const char *option, char ***cu
     const char *joined = **cursor + strlen(option);
     if (g_str_equal(option, "--json"))
         invocation->json = true;
+    else if (g_str_equal(option, "--watch"))
+        invocation->watch = true;
+    else if (g_str_equal(option, "--rebuild"))
+        invocation->rebuild = true;
+    else if (g_str_equal(option, "--allow-deletes") && !*joined)
+        invocation->allow_deletes = true;
+    else if (g_str_equal(option, "--allow-deletes"))
+        return bad_usage("no value is taken in", **cursor);
     else if (g_str_equal(option, "--markdown"))
         invocation->markdown = true;
     else if (g_str_equal(option, "--show-secrets"))

@@ -109,8 +109,14 @@ int mr_command_run(const mr_invocation *invocation)
     if (status != MR_EXIT_OK)
         return status;
     mr_job *job = mr_load_job(invocation, 0);
-    if (!mr_report_problems(job) || job->settings.connectors)
+    if (!mr_report_problems(job))
         return run_and_summarise(job);
+    if ((status = mr_apply_sync_flags(job, invocation)) != MR_EXIT_OK) {
+        mr_job_free(job);
+        return status;
+    }
+    if (job->settings.connectors)
+        return invocation->watch ? mr_watch(job, invocation, run_and_summarise) : run_and_summarise(job);
     mr_job_free(job);
     return mr_complain(MR_EXIT_FAILED,
                        "the config has no connectors; 'millrace test' runs its tests");

@@ -57,3 +57,8 @@ int mr_execute(mr_run *run)
         return MR_EXIT_FAILED;
     }
 }
+
+int mr_signal_received(void)
+{
+    return received;
+}

@@ -2,6 +2,7 @@
 #include "connectors/connectors.h"
 #include "connectors/single_file.h"
 #include "formats/csv_handler.h"
+#include "millrace/sync.h"
 
 typedef struct {
     mr_single_file file;
@@ -26,6 +27,8 @@ static void prepare(void *self, mr_setup *setup)
     mr_single_file_prepare(&connector->file, setup, "path");
     mr_handler_csv.component.prepare(&connector->csv, setup);
     mr_mover_prepare(&connector->mover, setup, "", connector->file.path.store);
+    if (!mr_mover_is_on(&connector->mover))
+        mr_setup_lists_source(setup);
 }
 
 static mr_status pre_execute(void *self, mr_run *run, mr_error *err)

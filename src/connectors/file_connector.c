@@ -2,6 +2,7 @@
 #include "connectors/file_connector.h"
 
 #include "connectors/connectors.h"
+#include "connectors/file_document.h"
 
 static const mr_option file_options[] = {
     {.name = "getFileContent",
@@ -60,6 +61,11 @@ static const mr_option options[] = {
      .options = mr_file_filter_options,
      .help = "Which files to take.",
      .offset = offsetof(mr_file_connector, filter)},
+    {.name = "state",
+     .type = MR_OPT_OBJECT,
+     .options = mr_state_options,
+     .help = "With this block, even empty, the connector remembers which files it has published; by default in state/NAME.db.",
+     .offset = offsetof(mr_file_connector, state)},
     {0},
 };
 
@@ -79,6 +85,33 @@ static void add_old_spelling(mr_file_connector *connector, mr_setup *setup, cons
     connector->handlers = mr_setup_extra_handler(setup, connector->handlers, name, block);
 }
 
+static mr_status make_tombstone(const void *self, mr_str uri, mr_arena *arena, mr_doc **doc,
+                                mr_error *err)
+{
+    int64_t microseconds = g_get_real_time();
+    struct timespec now = {microseconds / G_USEC_PER_SEC, microseconds % G_USEC_PER_SEC * 1000};
+    mr_file_info info = {.modified = now, .created = now, .has_created = true};
+    MR_TRY(mr_file_document(arena, ((const mr_file_connector *)self)->id_prefix, uri, &info, doc, err));
+    MR_TRY(mr_doc_set(*doc, MR_STR("file_expired"), mr_value_bool(true), err));
+    mr_doc_skip(*doc);
+    return MR_OK;
+}
+
+static void prepare_state(mr_file_connector *connector, mr_setup *setup)
+{
+    const mr_file_filter *filter = &connector->filter;
+    /* A file that was moved away is missing by design. */
+    if (!mr_mover_is_on(&connector->files.mover))
+        mr_setup_lists_source(setup);
+    connector->state.is_incremental = filter->publish_mode;
+    connector->state.least_age = filter->least_published_age;
+    connector->state.tombstone = filter->send_tombstones ? make_tombstone : NULL;
+    if (mr_setup_has(setup, "state"))
+        mr_setup_state(setup, "state", &connector->state);
+    else if (filter->publish_mode)
+        mr_setup_error(setup, "filterOptions.publishMode", "incremental needs a 'state' block; state {} will do");
+}
+
 static void prepare(void *self, mr_setup *setup)
 {
     mr_file_connector *connector = self;
@@ -93,6 +126,7 @@ static void prepare(void *self, mr_setup *setup)
     mr_mover_prepare(&files->mover, setup, "fileOptions.", connector->roots.items[0].path.store);
     if (mr_mover_is_on(&files->mover) && connector->roots.locations.count > 1)
         mr_setup_error(setup, "paths", "files can be moved only when paths has one entry");
+    prepare_state(connector, setup);
 }
 
 static mr_status pre_execute(void *self, mr_run *run, mr_error *err)

@@ -5,6 +5,7 @@
 #include "connectors/file_roots.h"
 #include "connectors/mover.h"
 #include "millrace/handler.h"
+#include "millrace/sync.h"
 
 typedef struct {
     bool get_content;
@@ -21,6 +22,7 @@ typedef struct {
     const mr_config *handlers_block;
     mr_file_options files;
     mr_file_filter filter;
+    mr_state state;
     const mr_handlers *handlers;
     mr_str id_prefix;
     mr_limits limits;

@@ -1,6 +1,7 @@
 /* FileConnector's own thread: it hands files to workers, and reads those too large for one. */
 #include "connectors/file_lister.h"
 #include "connectors/file_reader.h"
+#include "connectors/file_unit.h"
 
 /* Up to this size, one worker reads all of a handler's file. */
 static const uint64_t small_file_size = (uint64_t)64 * 1024;
@@ -16,6 +17,7 @@ typedef struct {
     mr_source *source;
     GHashTable *extensions_noted;
     mr_downloads *downloads; /* NULL for local files. */
+    mr_file_unit version;    /* Of the file in hand. */
 } dispatcher;
 
 /* Says, once for each extension, that files whose contents could be documents are not opened. */
@@ -70,6 +72,8 @@ static mr_status read_file(dispatcher *self, const mr_found_file *file, mr_error
     uint64_t small_size = plan.is_compressed || plan.is_archive ? small_packed_size : small_file_size;
     bool share_out = is_opened && (info.size > small_size ||
                                    mr_publisher_records_are_costly(self->publisher));
+    if (!info.regular)
+        mr_publisher_reads_stream(self->publisher);
     if (share_out || !info.regular || file->content.size_hint > small_file_size)
         return mr_file_read(file, self->publisher, err);
     mr_publisher_advance(self->publisher, is_opened ? info.size : 0);
@@ -90,11 +94,16 @@ static mr_status publish_file(dispatcher *self, const mr_found_file *file, mr_er
 {
     const mr_entry *entry = &file->entry;
     mr_publisher_advance(self->publisher, work_per_file);
+    if (self->downloads)
+        mr_file_unit_describe(&self->version, entry, self->publisher);
+    mr_publish_unit_start(self->publisher, &self->version.unit);
     mr_status status = read_file(self, file, err);
-    if (status != MR_OK)
-        return status == MR_ERR_DOCUMENT ? publish_failure(self, entry, err) : status;
-    mr_mover_settle(&self->connector->files.mover, self->publisher,
-                    entry->kind == MR_ENTRY_SPECIAL ? NULL : entry);
+    if (status == MR_OK)
+        mr_mover_settle(&self->connector->files.mover, self->publisher,
+                        entry->kind == MR_ENTRY_SPECIAL ? NULL : entry);
+    else
+        MR_TRY(status == MR_ERR_DOCUMENT ? publish_failure(self, entry, err) : status);
+    mr_publish_unit_end(self->publisher, &self->version.unit);
     return MR_OK;
 }
 
@@ -116,6 +125,9 @@ static mr_status take_file(void *context, mr_entry *entry, mr_error *err)
 {
     dispatcher *self = context;
     const mr_file_connector *connector = self->connector;
+    mr_file_unit_describe(&self->version, entry, self->publisher);
+    if (mr_publisher_skips_unit(self->publisher, &self->version.unit))
+        return MR_OK;
     if (!self->downloads)
         return publish_file(self, &(mr_found_file){connector, self->root, *entry}, err);
     mr_file_plan plan = mr_file_plan_for(connector, entry->path.key);
@@ -125,18 +137,28 @@ static mr_status take_file(void *context, mr_entry *entry, mr_error *err)
     return publish_downloads(self, false, err);
 }
 
+static void omit_file(void *context, const mr_entry *entry, bool is_too_old)
+{
+    dispatcher *self = context;
+    if (mr_publisher_has_ledger(self->publisher))
+        mr_publisher_omit_unit(self->publisher,
+                               mr_str_from(mr_store_uri(&self->version.uri, &entry->path)),
+                               is_too_old ? MR_UNIT_NOT_DUE : MR_UNIT_UNWANTED);
+}
+
 static mr_status publish_root(dispatcher *self, mr_run *run, mr_error *err)
 {
     const mr_root *root = self->root;
     if (!mr_store_is_local(root->path.store))
         MR_TRY(mr_downloads_new(root->path.store, mr_run_stop_signal(run), &self->downloads, err));
     self->source = mr_file_source_open(self->connector, root, self->publisher);
-    mr_file_lister lister = {self->connector, root, run, take_file, publish_failure, self};
+    mr_file_lister lister = {self->connector, root, run, take_file, publish_failure, self, omit_file};
     mr_status status = mr_file_list(&lister, err);
     if (status == MR_OK && self->downloads)
         status = publish_downloads(self, true, err);
     g_clear_pointer(&self->downloads, mr_downloads_free);
     mr_source_close(self->source);
+    mr_file_unit_clear(&self->version);
     return status;
 }
 

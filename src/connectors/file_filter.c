@@ -21,16 +21,21 @@ const mr_option mr_file_filter_options[] = {
      .min = "0",
      .help = "Leave files last changed longer ago than this, such as \"3 d\".",
      .offset = offsetof(mr_file_filter, max_age)},
+    {.name = "lastPublishedCutoff",
+     .type = MR_OPT_DURATION,
+     .min = "0",
+     .help = "In incremental mode, a changed file waits until it was last published this long ago.",
+     .offset = offsetof(mr_file_filter, least_published_age)},
     {.name = "publishMode",
      .type = MR_OPT_CHOICE,
      .choices = (const char *const[]){"full", "incremental", NULL},
      .default_value = "full",
-     .help = "Only `full` is supported: every run publishes every file that is taken.",
+     .help = "`incremental` publishes only the files that are new or changed. It needs `state`.",
      .offset = offsetof(mr_file_filter, publish_mode)},
     {.name = "sendTombstones",
      .type = MR_OPT_BOOL,
      .default_value = "false",
-     .help = "Only false is supported: nothing is sent for files that have gone.",
+     .help = "In incremental mode, publish a document with `file_expired: true` for a file that has gone, and for each document that came of it.",
      .offset = offsetof(mr_file_filter, send_tombstones)},
     {0},
 };
@@ -54,12 +59,8 @@ void mr_file_filter_prepare(mr_file_filter *filter, mr_setup *setup)
     compile(&filter->includes, setup, "filterOptions.includes");
     compile(&filter->excludes, setup, "filterOptions.excludes");
     filter->has_max_age = mr_setup_has(setup, "filterOptions.lastModifiedCutoff");
-    if (filter->publish_mode)
-        mr_setup_error(setup, "filterOptions.publishMode",
-                       "publishMode: incremental is not supported");
-    if (filter->send_tombstones)
-        mr_setup_error(setup, "filterOptions.sendTombstones",
-                       "sendTombstones: true is not supported");
+    if (filter->send_tombstones && !filter->publish_mode)
+        mr_setup_error(setup, "filterOptions.sendTombstones", "it needs publishMode: incremental");
 
     mr_str_list skipped = filter->paths_to_skip;
     filter->skipped = mr_arena_zero(mr_setup_arena(setup), skipped.count * sizeof *filter->skipped);

@@ -17,6 +17,7 @@ typedef struct {
     mr_name_patterns excludes;
     mr_str_list paths_to_skip;
     int64_t max_age; /* Milliseconds */
+    int64_t least_published_age;
     int publish_mode;
     bool send_tombstones;
     bool has_max_age;

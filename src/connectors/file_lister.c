@@ -42,10 +42,13 @@ static mr_status is_taken(const listing *self, mr_entry *entry, bool *taken, mr_
     const char *name = self->real_path ? strrchr(key, '/') + 1 : key;
     MR_TRY(mr_file_filter_takes_name(filter, name, taken, err));
     *taken = *taken && !is_own_output(self, entry);
-    if (*taken && filter->has_max_age) {
+    bool is_wanted = *taken;
+    if (is_wanted && filter->has_max_age) {
         MR_TRY(mr_store_describe(entry, err));
         *taken = !mr_file_filter_is_too_old(filter, &entry->info, self->started);
     }
+    if (!*taken && self->lister.omitted)
+        self->lister.omitted(self->lister.context, entry, is_wanted);
     return MR_OK;
 }
 

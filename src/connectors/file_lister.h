@@ -14,6 +14,8 @@ typedef struct {
     /* `err` says why the file or folder cannot be read. */
     mr_status (*failed)(void *context, const mr_entry *entry, mr_error *err);
     void *context;
+    /* Optional. A filter has left the file out. */
+    void (*omitted)(void *context, const mr_entry *file, bool is_too_old);
 } mr_file_lister;
 
 /* An object store that gives no listing at all fails the connector, as a missing folder does. */

@@ -2,6 +2,7 @@
 #include "connectors/connectors.h"
 #include "connectors/single_file.h"
 #include "formats/json_handler.h"
+#include "millrace/sync.h"
 
 typedef struct {
     mr_single_file file;
@@ -23,6 +24,7 @@ static void prepare(void *self, mr_setup *setup)
     json_connector *connector = self;
     mr_single_file_prepare(&connector->file, setup, "jsonPath");
     mr_handler_json.component.prepare(&connector->json, setup);
+    mr_setup_lists_source(setup);
 }
 
 static mr_status execute(void *self, mr_run *run, mr_publisher *publisher, mr_error *err)

@@ -1,5 +1,6 @@
 /* SequenceConnector: empty documents with consecutive ids. */
 #include "connectors/connectors.h"
+#include "millrace/sync.h"
 #include "millrace/text.h"
 
 typedef struct {
@@ -26,6 +27,7 @@ static const mr_option options[] = {
 static void prepare(void *self, mr_setup *setup)
 {
     sequence_connector *connector = self;
+    mr_setup_lists_source(setup);
     connector->prefix = mr_setup_id_prefix(setup);
     if (connector->count && connector->first > INT64_MAX - (connector->count - 1))
         mr_setup_error(setup, "startWith", "the last id would not fit in 64 bits");

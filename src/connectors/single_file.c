@@ -1,6 +1,7 @@
 /* What the connectors that give named files to one handler have in common. */
 #include "connectors/single_file.h"
 
+#include "connectors/file_unit.h"
 #include "connectors/store_path.h"
 
 void mr_single_file_prepare(mr_single_file *file, mr_setup *setup, const char *key)
@@ -16,33 +17,50 @@ uint64_t mr_single_file_measure(const mr_single_file *file)
     return is_known && info.regular ? info.size : 0;
 }
 
-/* `entry` is in `call->arena`. */
-static mr_status open_stream(const mr_single_file *file, const mr_store_call *call, mr_entry *entry, mr_stream *stream, mr_error *err)
+static mr_status fail_connector(const mr_single_file *file, mr_error *err)
 {
-    MR_TRY(mr_store_examine(call, &file->path, entry, NULL, err));
-    return mr_store_open(entry, call->cancel, stream, err);
+    if (err->status == MR_ERR_DOCUMENT)
+        err->status = MR_ERR_FATAL;
+    return mr_error_prefix(err, "%s", file->location.ptr);
+}
+
+static mr_status read_entry(const mr_single_file *file, mr_entry *entry,
+                            const mr_handler_def *definition, const void *handler,
+                            mr_publisher *publisher, mr_error *err)
+{
+    const char *name = file->location.ptr;
+    mr_stream stream;
+    if (mr_store_open(entry, mr_run_stop_signal(mr_publisher_run(publisher)), &stream, err) != MR_OK)
+        return fail_connector(file, err);
+    if (!entry->info.regular)
+        mr_publisher_reads_stream(publisher);
+    mr_input *input = mr_input_from_stream(&(mr_origin){name}, &stream);
+    mr_input_report_to(input, publisher);
+    mr_status status = definition->read(handler, input, publisher, err);
+    mr_input_close(input);
+    return status == MR_ERR_DOCUMENT ? mr_publish_failure(publisher, name, NULL, err, err) : status;
 }
 
 mr_status mr_single_file_read(const mr_single_file *file, const mr_handler_def *definition,
                               const void *handler, mr_mover *mover, mr_publisher *publisher,
                               mr_error *err)
 {
-    const char *name = file->location.ptr;
     mr_store_call call = {mr_run_stop_signal(mr_publisher_run(publisher)), mr_arena_new()};
     mr_entry entry;
-    mr_stream stream;
-    if (open_stream(file, &call, &entry, &stream, err) != MR_OK) {
+    if (mr_store_examine(&call, &file->path, &entry, NULL, err) != MR_OK) {
         mr_arena_free(call.arena);
-        if (err->status == MR_ERR_DOCUMENT)
-            err->status = MR_ERR_FATAL;
-        return mr_error_prefix(err, "%s", name);
+        return fail_connector(file, err);
     }
-    mr_input *input = mr_input_from_stream(&(mr_origin){name}, &stream);
-    mr_input_report_to(input, publisher);
-    mr_status status = definition->read(handler, input, publisher, err);
-    mr_input_close(input);
-    if (status == MR_ERR_DOCUMENT)
-        status = mr_publish_failure(publisher, name, NULL, err, err);
+    mr_file_unit version = {0};
+    mr_file_unit_describe(&version, &entry, publisher);
+    mr_status status = MR_OK;
+    if (!mr_publisher_skips_unit(publisher, &version.unit)) {
+        mr_publish_unit_start(publisher, &version.unit);
+        status = read_entry(file, &entry, definition, handler, publisher, err);
+        if (status == MR_OK)
+            mr_publish_unit_end(publisher, &version.unit);
+    }
+    mr_file_unit_clear(&version);
 
     bool movable = entry.info.regular && !mr_str_starts_with(file->location, MR_STR("classpath:"));
     if (status == MR_OK && mover && movable)

@@ -4,6 +4,8 @@
 #include <glib.h>
 #include <unistd.h>
 
+#include "millrace/sync.h"
+
 static mr_str absolute_path(mr_arena *arena, const char *path, mr_str location)
 {
     g_autofree char *decoded = g_uri_unescape_string(path, NULL);
@@ -34,8 +36,10 @@ mr_store_path mr_setup_store_path(mr_setup *setup, const char *key, mr_str locat
 mr_store_path mr_setup_source_path(mr_setup *setup, const char *key, mr_str location)
 {
     mr_store_path path = mr_setup_store_path(setup, key, location);
-    if (mr_store_is_local(path.store))
+    if (mr_store_is_local(path.store)) {
         mr_setup_reads(setup, key, path.key.ptr);
+        mr_setup_watch(setup, path.key.ptr);
+    }
     return path;
 }
 

@@ -2,6 +2,7 @@
 #include "connectors/connectors.h"
 #include "connectors/single_file.h"
 #include "formats/xml_handler.h"
+#include "millrace/sync.h"
 
 typedef struct {
     mr_str_list paths;
@@ -44,6 +45,7 @@ static void prepare(void *self, mr_setup *setup)
         mr_single_file_prepare(&connector->files[i], setup, has_urls ? "urlFiles" : "filePaths");
     }
     mr_handler_xml.component.prepare(&connector->xml, setup);
+    mr_setup_lists_source(setup);
 }
 
 static mr_status execute(void *self, mr_run *run, mr_publisher *publisher, mr_error *err)

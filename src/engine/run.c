@@ -23,6 +23,7 @@ void mr_run_free(mr_run *run)
         return;
     mr_dead_letters_clear(&run->dead_letters);
     mr_causes_clear(&run->causes);
+    mr_buf_free(&run->sync.examples);
     g_free(run->results);
     g_free(run->id);
     g_free(run);
@@ -60,7 +61,7 @@ bool mr_run_is_replay(const mr_run *run)
 
 bool mr_run_is_preview(const mr_run *run)
 {
-    return run->observer.preview_documents || run->recording;
+    return run->observer.preview_documents || run->recording || run->job->settings.sync.only_plans;
 }
 
 bool mr_run_writes_to(const mr_run *run, const char *real_path)

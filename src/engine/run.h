@@ -29,6 +29,29 @@ typedef struct {
     int64_t nanoseconds;
 } mr_connector_result;
 
+typedef struct mr_tracker mr_tracker;
+
+/* What sync did, or would do. Documents are the source's, so children are not counted. */
+typedef struct {
+    bool has_run;
+    bool is_unfinished;
+    bool is_repairing; /* In a second pass. */
+    bool has_read_stream;
+    bool has_drifted;
+    bool is_guarded;
+    uint64_t unchanged_units;
+    _Atomic uint64_t unchanged;
+    uint64_t withheld;
+    uint64_t shared;
+    mr_connector_result deletions;
+    /* For a plan, or the guard's message. */
+    _Atomic uint64_t added;
+    _Atomic uint64_t updated;
+    _Atomic uint64_t tokens;
+    uint64_t lost;
+    mr_buf examples;
+} mr_sync_result;
+
 typedef struct {
     const char *connector;
     uint64_t done;
@@ -76,6 +99,8 @@ struct mr_run {
     mr_connector_result *results;
     mr_dead_letters dead_letters;
     mr_causes causes;
+    mr_tracker *tracker; /* While a ledger is open. */
+    mr_sync_result sync;
     bool indexer_is_open;
     int64_t nanoseconds;
 
@@ -98,7 +123,7 @@ bool mr_run_check(mr_run *run, const char *what, mr_status status, const mr_erro
 /* Whether somebody is shown what happens to each document, failures included. */
 static inline bool mr_run_is_observed(const mr_run *run)
 {
-    return run->observer.step || run->recording;
+    return run->observer.step || run->recording || run->job->settings.sync.only_plans;
 }
 
 static inline void mr_run_observe(const mr_run *run, mr_step step)

@@ -2,6 +2,8 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "engine/lane/lane.h"
+#include "engine/runner.h"
+#include "engine/sync/sync.h"
 
 static bool call_hook(mr_run *run, const mr_connector_plan *connector,
                       mr_status (*hook)(void *, mr_run *, mr_error *), const char *what)
@@ -11,7 +13,7 @@ static bool call_hook(mr_run *run, const mr_connector_plan *connector,
            mr_run_check(run, what, hook(connector->self, run, &err), &err);
 }
 
-static bool open_indexer(mr_run *run)
+bool mr_run_open_indexer(mr_run *run)
 {
     const mr_indexer_plan *indexer = &run->job->indexer;
     mr_error err;
@@ -51,14 +53,14 @@ static void run_phases(mr_run *run, const mr_connector_plan *connector, mr_lane 
         mr_run_check(run, "Error closing connector:", def->close(connector->self, &err), &err);
 }
 
-static void run_with_pipeline(mr_run *run, const mr_connector_plan *connector,
+void mr_run_with_pipeline(mr_run *run, const mr_connector_plan *connector,
                               mr_connector_result *result)
 {
     mr_lane *lane = mr_lane_new(run, connector, result);
     mr_error err;
     g_autofree char *what =
         g_strdup_printf("Error starting workers for pipeline %s:", connector->pipeline->name.ptr);
-    if (mr_run_check(run, what, mr_lane_start_stages(lane, &err), &err) && open_indexer(run))
+    if (mr_run_check(run, what, mr_lane_start_stages(lane, &err), &err) && mr_run_open_indexer(run))
         run_phases(run, connector, lane);
     if (!run->job->has_stuck_threads)
         mr_lane_free(lane);
@@ -70,19 +72,40 @@ static void run_connector(mr_run *run, size_t index)
     mr_connector_result *result = &run->results[index];
     int64_t started = mr_now();
     mr_log(MR_LOG_INFO, "Runner", "Running connector %s.", connector->name.ptr);
-    if (connector->pipeline)
-        run_with_pipeline(run, connector, result);
+    if (connector->pipeline && connector->state && mr_run_keeps_ledgers(run))
+        mr_state_execute(run, connector, result);
+    else if (connector->pipeline)
+        mr_run_with_pipeline(run, connector, result);
     else if (!mr_run_is_preview(run))
         run_phases(run, connector, NULL);
     result->nanoseconds = mr_now() - started;
     result->state = mr_run_goes_on(run) ? MR_CONNECTOR_COMPLETE : MR_CONNECTOR_FAILED;
 }
 
+void mr_run_connectors(mr_run *run)
+{
+    for (size_t i = 0; i < run->job->connector_count && !mr_run_is_stopping(run); i++) {
+        if (!run->sync.is_repairing || run->job->connectors[i].lists_source)
+            run_connector(run, i);
+    }
+}
+
+static void fail_last_connector(mr_run *run)
+{
+    size_t count = run->job->connector_count;
+    while (count > 1 && run->results[count - 1].state == MR_CONNECTOR_SKIPPED)
+        count--;
+    if (count)
+        run->results[count - 1].state = MR_CONNECTOR_FAILED;
+}
+
 static mr_run_result result_of(const mr_run *run)
 {
     if (mr_run_is_aborted(run))
         return run->interrupted ? MR_RUN_INTERRUPTED : MR_RUN_FAILED;
-    bool had_failures = false;
+    if (run->sync.is_unfinished)
+        return MR_RUN_INTERRUPTED;
+    bool had_failures = run->sync.deletions.counts.failed > 0;
     for (size_t i = 0; i < run->job->connector_count; i++) {
         if (run->results[i].state != MR_CONNECTOR_COMPLETE)
             return MR_RUN_INTERRUPTED;
@@ -100,11 +123,12 @@ mr_run_result mr_run_execute(mr_run *run)
     if (run->job->settings.kafka)
         mr_log(MR_LOG_INFO, "Runner", "This is a local run: the config's kafka block is not used.");
 
-    size_t count = 0;
-    while (count < run->job->connector_count && !mr_run_is_stopping(run))
-        run_connector(run, count++);
+    if (run->job->settings.sync.enabled && mr_run_keeps_ledgers(run))
+        mr_sync_execute(run);
+    else
+        mr_run_connectors(run);
     if (!close_indexer(run))
-        run->results[count - 1].state = MR_CONNECTOR_FAILED;
+        fail_last_connector(run);
 
     run->nanoseconds = mr_now() - started;
     mr_log_thread.run_id = NULL;

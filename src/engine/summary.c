@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "engine/run.h"
+#include "engine/sync/sync.h"
 
 static void write_headline(const mr_run *run, mr_buf *out)
 {
@@ -11,7 +11,7 @@ static void write_headline(const mr_run *run, mr_buf *out)
     size_t connectors = is_valid ? run->job->connector_count : 0;
     size_t complete = 0;
     uint64_t succeeded = 0;
-    uint64_t failed = 0;
+    uint64_t failed = run->sync.deletions.counts.failed;
     for (size_t i = 0; i < connectors; i++) {
         complete += run->results[i].state == MR_CONNECTOR_COMPLETE;
         succeeded += run->results[i].counts.succeeded;
@@ -19,11 +19,11 @@ static void write_headline(const mr_run *run, mr_buf *out)
     }
     const char *status = failed ? "Partial success." : "Success.";
     const char *docs = succeeded ? "All published docs succeeded." : "No docs published.";
-    if (!is_valid || complete < connectors)
+    if (!is_valid || complete < connectors || run->sync.is_unfinished)
         status = "Failure.";
     if (failed)
         docs = "Some docs failed.";
-    else if (mr_run_is_aborted(run) &&
+    else if (mr_run_is_aborted(run) && connectors &&
              (succeeded || run->results[complete - (complete == connectors)].unsettled))
         docs = "The run stopped early.";
     mr_buf_printf(out, "\nRUN SUMMARY: %s %zu/%zu connectors complete. %s\n\n", status, complete,
@@ -86,6 +86,7 @@ void mr_run_write_summary(const mr_run *run, mr_buf *out)
     write_headline(run, out);
     for (size_t i = 0; i < run->job->connector_count && !mr_job_error_count(run->job); i++)
         write_connector(run, i, out);
+    mr_sync_write_summary(run, out);
     for (size_t p = 0; p < run->job->pipeline_count; p++) {
         for (size_t i = 0; i < run->job->pipelines[p].stage_count; i++)
             write_counters(&run->job->pipelines[p].stages[i], out);

@@ -45,8 +45,10 @@ mr_item *mr_packet_add_copy(mr_packet *packet, const mr_item *item)
     mr_item *copy = mr_packet_add(packet, item->kind, item);
     if (item->kind == MR_ITEM_DOCUMENT)
         copy->doc = mr_doc_copy(packet->arena, item->doc);
-    else if (item->kind == MR_ITEM_FAILURE)
+    else if (item->kind != MR_ITEM_END && item->bytes.ptr)
         copy->bytes = mr_arena_copy(packet->arena, item->bytes);
+    if (item->kind == MR_ITEM_MARK)
+        copy->mark = item->mark;
     return copy;
 }
 

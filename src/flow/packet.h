@@ -19,6 +19,7 @@ typedef enum {
     MR_ITEM_DOCUMENT,  /* `doc`, in the packet's arena */
     MR_ITEM_OPERATION, /* `bytes` that the backend encoded */
     MR_ITEM_FAILURE,   /* `bytes` are a dead letter */
+    MR_ITEM_MARK,      /* `mark`, and perhaps `bytes`, for the ledger */
     MR_ITEM_END,       /* All that came of `receipts` has gone before. */
 } mr_item_kind;
 
@@ -33,6 +34,14 @@ typedef struct {
     mr_str value;
 } mr_route;
 
+/* See engine/sync/claim.h. */
+typedef struct {
+    unsigned flags;
+    uint64_t fingerprint;
+    uint64_t key;
+    uint64_t unit;
+} mr_mark;
+
 typedef struct {
     mr_item_kind kind;
     uint32_t record; /* With `receipts`, the receipt of the record that this came from. */
@@ -44,6 +53,7 @@ typedef struct {
             uint64_t number;
         };
         mr_doc *doc;
+        mr_mark mark;
         struct {
             mr_str id;
             /* For a remote backend: a hash of the index and id, as a table's key. Two ids that
@@ -53,6 +63,7 @@ typedef struct {
             uint32_t body_len; /* `bytes` may go on with the JSON, if that is not in the body. */
             uint32_t json_start;
             uint32_t json_len;
+            uint32_t entry; /* Its number in the journal, if there is one. */
         };
     };
 } mr_item;
@@ -111,7 +122,7 @@ static inline void mr_packet_prefetch(const mr_packet *packet, size_t added)
                             ITEMS_AHEAD * sizeof(mr_item));
 }
 
-/* Adds a copy, which borrows nothing, of a document, a failure or an end mark. */
+/* Adds a copy, which borrows nothing, of a document, a failure or either kind of mark. */
 mr_item *mr_packet_add_copy(mr_packet *packet, const mr_item *item);
 /* While `bytes` can still move, records and operations hold only a length. This points them. */
 void mr_packet_seal(mr_packet *packet);

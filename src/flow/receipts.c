@@ -50,10 +50,13 @@ static mr_status retire(mr_pending *pending, mr_receipts *receipts, mr_status st
         from = next->after;
     }
     pending->failed_since_checkpoint |= any_failed(receipts, from, receipts->count);
+    if (status == MR_OK)
+        pending->journalled = MAX(pending->journalled, receipts->journalled);
 
     if (receipts->checkpoints)
         g_array_unref(receipts->checkpoints);
     g_free(receipts->failed);
+    g_free(receipts->units);
     free(receipts);
     return status;
 }

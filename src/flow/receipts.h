@@ -17,9 +17,11 @@ typedef struct mr_receipts {
     bool flush;  /* The publisher waits, so nobody should hold anything back. */
     bool urgent; /* Someone waits to hear that these have settled. */
     GArray *checkpoints;
+    uint64_t *units; /* With a ledger: for each record, the unit that it came from. */
     /* Delivery's, until they settle. */
     atomic_uint holds; /* Those of unsettled operations, and one until the packet's end mark. */
     bool *failed;      /* For each record; NULL while none has. */
+    uint32_t journalled; /* The journal's length at the end mark. */
     /* The bag's. */
     bool settled;
     struct mr_receipts *next_issued;
@@ -41,6 +43,7 @@ typedef struct {
     uint64_t open_flushes;
     bool aborted;
     bool failed_since_checkpoint;
+    uint32_t journalled; /* So many entries of the journal have settled. */
 } mr_pending;
 
 void mr_pending_init(mr_pending *pending);

@@ -135,6 +135,10 @@ class SearchStandIn(StandIn):
             ("PUT",): lambda: self.create(name, request.json),
             ("POST", "_refresh"): lambda: self.refresh(self.existing(name)),
             ("GET", "_mapping"): lambda: {name: {"mappings": self.existing(name).mappings}},
+            ("GET", "_count"): lambda: {"count": len(self.existing(name).stored)},
+            ("GET", "_settings", "index.uuid"): lambda: {
+                name: {"settings": {"index.uuid": str(id(self.existing(name)))}}
+            },
             ("POST", "_delete_by_query"): lambda: self.delete_by_query(name, request),
         }
         return calls[request.method, *rest]()

@@ -267,7 +267,7 @@ def test_a_file_can_move_to_another_file_system(millrace):
     [
         ({"paths": ["s3://bucket/key"]}, "s3:// locations are not supported"),
         ({"paths": ["a", "b"], "fileOptions": MOVES}, "only when paths has one entry"),
-        ({"filterOptions": {"publishMode": "incremental"}}, "incremental is not supported"),
+        ({"filterOptions": {"publishMode": "incremental"}}, "incremental needs a 'state' block"),
         ({"filterOptions": {"includes": ["*.csv"]}}, "for *.csv, write .*[.]csv"),
     ],
 )

@@ -70,6 +70,12 @@ mr_status mr_sql_read_sqlite_url(mr_sql_database *database, mr_setup *setup, con
     return mr_sql_url_finish(&url, "cache shared_cache transaction_mode date_class immutable", err);
 }
 
+const char *mr_sql_local_path(const mr_sql_database *database)
+{
+    const sqlite_details *details = database->details;
+    return database->driver == &mr_sql_sqlite ? details->path : NULL;
+}
+
 /* Connections */
 
 static mr_status fail(sqlite3 *db, mr_error *err)

@@ -4,6 +4,8 @@
 
 #include "connectors/connectors.h"
 #include "connectors/database/join.h"
+#include "connectors/database/watermark.h"
+#include "millrace/sync.h"
 
 typedef struct {
     mr_sql_settings settings;
@@ -15,6 +17,7 @@ typedef struct {
     mr_str_list join_fields;
     mr_str_list ignored;
     int64_t fetch_size;
+    mr_tracking tracking;
 
     const mr_sql_database *database;
     size_t max_bytes;
@@ -58,6 +61,9 @@ static const mr_option options[] = {
      .type = MR_OPT_STRING_LIST,
      .help = "For each of those queries, the column that holds the parent's `idField` value.",
      .offset = offsetof(database_connector, join_fields)},
+    {.type = MR_OPT_GROUP,
+     .options = mr_tracking_options,
+     .offset = offsetof(database_connector, tracking)},
     {.name = "fetchSize",
      .type = MR_OPT_INT,
      .tuning = true,
@@ -73,6 +79,11 @@ static void prepare(void *self, mr_setup *setup)
     if (count && connector->join_fields.count != count)
         mr_setup_error(setup, "otherSQLs", "has %zu entries, and otherJoinFields has %zu", count,
                        connector->join_fields.count);
+    if (count && connector->tracking.column.ptr)
+        mr_setup_error(setup, "trackingColumn", "it would miss changes to the rows of otherSQLs");
+    if (connector->tracking.id_sql.ptr && !connector->tracking.column.ptr)
+        mr_setup_error(setup, "idSql", "it needs 'trackingColumn'");
+    mr_setup_lists_source(setup);
     connector->database = mr_setup_sql(setup, "connectionString", &connector->settings);
     connector->max_bytes = (size_t)mr_setup_limits(setup)->max_record_bytes;
     mr_arena *arena = mr_setup_arena(setup);
@@ -122,11 +133,11 @@ static mr_status start_query(const database_connector *connector, mr_query *quer
     return place(connector, query->name, status, err);
 }
 
-static mr_status start_queries(database_connector *connector, mr_run *run, mr_error *err)
+static mr_status start_queries(database_connector *connector, mr_str sql, mr_run *run, mr_error *err)
 {
-    mr_arena *arena = connector->arena = mr_arena_new();
+    mr_arena *arena = connector->arena;
     mr_query *query = &connector->queries.main;
-    MR_TRY(start_query(connector, query, connector->sql, run, err));
+    MR_TRY(start_query(connector, query, sql, run, err));
     MR_TRY(place(connector, query->name,
                  mr_query_describe_main(query, connector->id_field, connector->ignored, arena, err),
                  err));
@@ -196,10 +207,9 @@ static mr_status read_rows(reader *r, mr_error *err)
     return MR_OK;
 }
 
-static mr_status execute(void *self, mr_run *run, mr_publisher *publisher, mr_error *err)
+static mr_status publish_rows(database_connector *connector, mr_str sql, mr_run *run, mr_publisher *publisher, mr_error *err)
 {
-    database_connector *connector = self;
-    MR_TRY(start_queries(connector, run, err));
+    MR_TRY(start_queries(connector, sql, run, err));
     const char *name = mr_sql_name(connector->database);
     reader r = {connector, publisher,
                 mr_source_open(publisher, name, &mr_row_decoder, &connector->queries),
@@ -220,6 +230,63 @@ static mr_status execute(void *self, mr_run *run, mr_publisher *publisher, mr_er
     connector->was_cut_short = true;
     mr_error_prefix(err, "the result broke off after row %" PRIu64, r.count);
     return mr_publish_failure(publisher, name, NULL, err, err);
+}
+
+/* Watermarks */
+
+static mr_status list_ids(const database_connector *connector, mr_publisher *publisher,
+                          mr_error *err)
+{
+    mr_sql_statement *ids;
+    MR_TRY(mr_sql_prepare(connector->queries.main.connection, connector->tracking.id_sql.ptr, NULL, 0,
+                          &ids, err));
+    MR_TRY(mr_sql_execute(ids, NULL, err));
+    mr_sql_columns first = {mr_sql_columns_of(ids).items, 1};
+    if (!mr_sql_columns_of(ids).count)
+        return mr_fail(err, MR_ERR_FATAL, "it has no column");
+    mr_arena *arena = mr_publisher_arena(publisher);
+    for (mr_str row, id;; mr_arena_reset(arena)) {
+        MR_TRY(mr_sql_next(ids, &row, err));
+        if (!row.ptr)
+            break;
+        /* A row without a good id has no document. */
+        if (mr_queries_id(&connector->queries, *mr_sql_split(first, row, arena), arena, &id, err) == MR_OK)
+            MR_TRY(mr_publisher_id_exists(publisher, id, err));
+    }
+    mr_publisher_ids_ended(publisher);
+    return MR_OK;
+}
+
+static mr_status publish_changes(database_connector *connector, mr_run *run,
+                                 mr_publisher *publisher, mr_error *err)
+{
+    mr_query *query = &connector->queries.main;
+    mr_str bookmark = mr_publisher_resume(publisher);
+    mr_watermark watermark;
+    MR_TRY(connect_for(connector, query, run, err));
+    MR_TRY(place(connector, "trackingColumn",
+                 mr_watermark_take(&connector->tracking, query->connection,
+                                   mr_sql_dialect_of(connector->database), connector->sql, bookmark,
+                                   connector->arena, &watermark, err),
+                 err));
+    MR_TRY(publish_rows(connector, watermark.sql, run, publisher, err));
+    if (connector->was_cut_short)
+        return MR_OK;
+    if (bookmark.ptr && connector->tracking.id_sql.ptr)
+        MR_TRY(place(connector, "idSql", list_ids(connector, publisher, err), err));
+    mr_publish_bookmark(publisher, watermark.next);
+    return MR_OK;
+}
+
+/* Phases */
+
+static mr_status execute(void *self, mr_run *run, mr_publisher *publisher, mr_error *err)
+{
+    database_connector *connector = self;
+    connector->arena = mr_arena_new();
+    if (connector->tracking.column.ptr && mr_publisher_has_ledger(publisher))
+        return publish_changes(connector, run, publisher, err);
+    return publish_rows(connector, connector->sql, run, publisher, err);
 }
 
 static mr_status pre_execute(void *self, mr_run *run, mr_error *err)

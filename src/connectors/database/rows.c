@@ -105,7 +105,7 @@ static mr_str in_hex(mr_str bytes, mr_arena *arena)
     return (mr_str){digits, 2 * bytes.len};
 }
 
-static mr_status read_id(const mr_queries *queries, mr_sql_cell cell, mr_arena *arena, mr_str *id,
+mr_status mr_queries_id(const mr_queries *queries, mr_sql_cell cell, mr_arena *arena, mr_str *id,
                          mr_error *err)
 {
     const char *label = queries->main.columns.items[queries->main.key].label.ptr;
@@ -161,7 +161,7 @@ static mr_status decode(const void *state, void **local, const mr_record *record
     mr_str row = queries->other_count ? take_until(&children, '\n') : record->bytes;
     const mr_sql_cell *cells = mr_sql_split(queries->main.columns, row, arena);
     mr_str id = MR_STR_NONE;
-    MR_TRY(read_id(queries, cells[queries->main.key], arena, &id, err));
+    MR_TRY(mr_queries_id(queries, cells[queries->main.key], arena, &id, err));
     mr_doc *doc = mr_doc_new(arena, id);
     mr_status status = add_fields(&queries->main, cells, doc, err);
     if (status == MR_OK && queries->other_count)

@@ -1,5 +1,7 @@
 #include "engine/delivery/accounts.h"
 
+#include "engine/sync/tracker.h"
+
 mr_status mr_accounts_fail(mr_accounts *accounts, const mr_item *item, mr_str letter, mr_error *err)
 {
     mr_run *run = accounts->lane->run;
@@ -48,6 +50,9 @@ static mr_status fail_operation(mr_accounts *accounts, const mr_operation *opera
                           .route = item->route,
                           .cause = operation->refusal,
                           .json = {item->bytes.ptr + item->json_start, item->json_len}};
+    mr_tracker *tracker = accounts->lane->tracker;
+    if (tracker)
+        mr_journal_refuse(&tracker->journal, &tracker->ledger, item->entry);
     return mr_accounts_fail(accounts, item, mr_lane_report(accounts->lane, &failure, arena), err);
 }
 

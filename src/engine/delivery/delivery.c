@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "engine/delivery/dispatcher.h"
+#include "engine/sync/tracker.h"
 
 enum {
     /* With many indexes, the oldest shipment leaves early rather than let all of them grow. */
@@ -146,13 +147,17 @@ static mr_status take_item(mr_delivery *d, const mr_item *item, mr_error *err)
         return add_operation(d, item, err);
     if (item->kind == MR_ITEM_FAILURE)
         return mr_accounts_fail(&d->accounts, item, item->bytes, err);
+    if (item->kind == MR_ITEM_MARK)
+        return MR_OK;
     if (item->receipts->flush)
         MR_TRY(close_those_due(d, MR_NEVER, err));
     return mr_accounts_release(&d->accounts, item->receipts, err);
 }
 
-static mr_status take_part(mr_delivery *d, const mr_packet *part, mr_error *err)
+static mr_status take_part(mr_delivery *d, mr_packet *part, mr_error *err)
 {
+    if (d->lane->tracker)
+        MR_TRY(mr_tracker_journal(d->lane->tracker, part, err));
     for (size_t i = 0; i < part->count; i++)
         MR_TRY(take_item(d, &part->items[i], err));
     for (GList *link = d->open.head; link; link = link->next)

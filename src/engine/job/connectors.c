@@ -46,7 +46,7 @@ static void plan_connector(mr_job *job, const mr_config *block)
 {
     mr_connector_plan *connector = &job->connectors[job->connector_count];
     mr_str name = mr_job_block_name(job, block, "connector", job->connector_count + 1);
-    mr_setup_scope scope = {job};
+    mr_setup_scope scope = {job, .connector = connector};
     mr_setup setup = mr_job_setup(
         &scope, block, mr_arena_printf(job->workspace.arena, "connector '%s'", name.ptr).ptr);
 
@@ -54,9 +54,11 @@ static void plan_connector(mr_job *job, const mr_config *block)
     bool is_bound = mr_job_bind_component(&setup, component, (mr_binding){mr_common_connector_options, connector}, &connector->self);
     mr_job_plan_stores(&setup, &connector->stores);
     if (is_bound) {
+        connector->name = name;
         scope.id_prefix = connector->id_prefix;
         mr_job_prepare_component(&setup, component, connector->self);
     }
+    connector->fingerprint = setup.fingerprint;
     connector->def = (const mr_connector_def *)component;
     connector->name = name;
     connector->pipeline = choose_pipeline(job, connector, &setup);

@@ -53,9 +53,11 @@ static mr_job *plan(mr_job *job, const mr_config *root)
     if (root) {
         plan_settings(job);
         mr_job_plan_pipelines(job);
+        mr_job_place_ledger(job);
         mr_job_plan_connectors(job);
         mr_job_plan_tests(job);
         mr_job_plan_indexer(job);
+        mr_job_check_sync(job);
         mr_workspace_check_paths(&job->workspace);
     }
     return job;

@@ -5,6 +5,7 @@
 #include "config/setup.h"
 #include "engine/job/conditions.h"
 #include "engine/job/registry.h"
+#include "engine/sync/settings.h"
 #include "millrace/connector.h"
 #include "millrace/embed.h"
 #include "millrace/http.h"
@@ -68,6 +69,11 @@ typedef struct {
     bool collapse;
     mr_store_blocks stores;
     const mr_pipeline_plan *pipeline; /* May be NULL. */
+    uint64_t fingerprint;
+    bool lists_source;
+    const mr_state *state; /* May be NULL. */
+    mr_ledger_place state_place;
+    bool hides_documents; /* They are not for a replay, so dead letters go without them. */
 } mr_connector_plan;
 
 typedef struct {
@@ -103,6 +109,7 @@ typedef struct {
     const mr_value *definition;
     bool refresh;
     mr_backend_facts facts;
+    uint64_t fingerprint; /* Of where documents go, and in what shape. */
 } mr_indexer_plan;
 
 /* Whether a failure with this status is worth another attempt. */
@@ -152,6 +159,7 @@ typedef struct {
         mr_str path;
     } dead_letter;
     mr_limits limits;
+    mr_sync_settings sync;
 } mr_settings;
 
 struct mr_job {
@@ -166,6 +174,7 @@ struct mr_job {
     size_t connector_count;
     mr_indexer_plan indexer;
     const char *dead_letter_path; /* NULL for the default, in MR_DEAD_LETTER_FOLDER. */
+    GSList *watched_paths; /* In the arena. */
     bool is_replay;
     bool has_stuck_threads; /* They may still use it, so it is never freed. */
 };
@@ -191,6 +200,7 @@ typedef struct {
     mr_str id_prefix;
     mr_stage_plan *stage;
     const mr_stores *stores;
+    mr_connector_plan *connector;
 } mr_setup_scope;
 
 mr_setup mr_job_setup(mr_setup_scope *scope, const mr_config *block, const char *label);

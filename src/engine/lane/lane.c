@@ -6,6 +6,7 @@
 #include "engine/delivery/delivery.h"
 #include "engine/lane/packer.h"
 #include "engine/lane/worker.h"
+#include "engine/sync/tracker.h"
 
 enum {
     STACK_BYTES = 16 << 20,  /* Ample for the deepest nesting that limits.maxDepth allows. */
@@ -69,6 +70,7 @@ mr_lane *mr_lane_new(mr_run *run, const mr_connector_plan *connector, mr_connect
     lane->connector = connector;
     lane->pipeline = connector->pipeline;
     lane->result = result;
+    lane->tracker = mr_tracker_for(run, connector);
     lane->counts = &result->counts;
     lane->stage_stats = g_new0(mr_stage_stats, lane->pipeline->stage_count);
     lane->worker_count = mr_run_is_observed(run) ? 1 : (size_t)lane->pipeline->threads;
@@ -241,7 +243,12 @@ mr_str mr_lane_report(mr_lane *lane, const mr_failure *failure, mr_arena *arena)
                lane->run->dead_letters.path);
 
     mr_buf text = {0};
-    mr_failure_write_letter(&text, lane->connector->name, failure);
+    mr_failure shown = *failure;
+    if (lane->connector->hides_documents) {
+        shown.doc = NULL;
+        shown.json = MR_STR_NONE;
+    }
+    mr_failure_write_letter(&text, lane->connector->name, &shown);
     mr_str letter = mr_arena_copy(arena, mr_buf_str(&text));
     mr_buf_free(&text);
     return letter;

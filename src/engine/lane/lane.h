@@ -54,6 +54,7 @@ struct mr_lane {
     mr_pending pending;
     mr_packer *packer;
     mr_delivery *delivery;
+    mr_tracker *tracker; /* NULL without a ledger. */
     _Atomic uint64_t reported_failures;
     /* For the time left, in the connector's own units. */
     _Atomic uint64_t work_total;

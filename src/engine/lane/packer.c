@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "engine/lane/publisher.h"
+#include "engine/sync/tracker.h"
 
 #define PACKET_NANOSECONDS (2 * MR_MILLISECOND)
 
@@ -19,6 +20,7 @@ struct mr_packer {
     mr_receipts *receipts;
     size_t room; /* The most records for this packet. */
     bool was_nudged;
+    uint64_t unit;
 };
 
 size_t mr_segment_packet_items(const mr_segment *segment)
@@ -69,6 +71,7 @@ static void open_packet(mr_packer *packer)
     packer->packet = mr_packet_new();
     packer->receipts = mr_receipts_new();
     packer->receipts->urgent = packer->max_pending > 0;
+    packer->receipts->units = packer->lane->tracker ? g_new(uint64_t, packer->room) : NULL;
     packer->was_nudged = false;
 }
 
@@ -83,6 +86,8 @@ static mr_item *begin_item(mr_packer *packer, mr_item_kind kind, mr_source *sour
     if (source && !packer->packet->source)
         packer->packet->source = mr_source_retain(source);
     mr_item origin = {.receipts = packer->receipts, .record = packer->receipts->count++};
+    if (packer->receipts->units)
+        packer->receipts->units[origin.record] = packer->unit;
     return mr_packet_add(packer->packet, kind, &origin);
 }
 
@@ -135,6 +140,7 @@ mr_packer *mr_packer_new(mr_lane *lane)
     packer->publisher =
         (mr_publisher){lane, mr_arena_new(), packer, pack_document, pack_record, pack_failure};
     packer->lane = lane;
+    packer->unit = lane->tracker ? lane->tracker->root : 0;
     packer->max_pending = lane->run->job->settings.publisher.max_pending;
     pthread_mutex_init(&packer->lock, NULL);
     return packer;
@@ -163,6 +169,21 @@ void mr_packer_checkpoint(mr_packer *packer, mr_checkpoint_fn settled, void *dat
         open_packet(packer);
     mr_receipts_add_checkpoint(packer->receipts, settled, data);
     pthread_mutex_unlock(&packer->lock);
+}
+
+void mr_packer_enter_unit(mr_packer *packer, uint64_t unit)
+{
+    packer->unit = unit;
+}
+
+void mr_packer_mark(mr_packer *packer, mr_mark mark, mr_str text)
+{
+    if (mr_run_is_stopping(packer->lane->run))
+        return; /* As for a checkpoint. */
+    mr_item *item = begin_item(packer, MR_ITEM_MARK, NULL);
+    item->mark = mark;
+    item->bytes = text.len ? mr_arena_copy(packer->packet->arena, text) : MR_STR_NONE;
+    end_item(packer);
 }
 
 void mr_packer_nudge(mr_packer *packer)

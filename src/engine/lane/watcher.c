@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "engine/lane/packer.h"
 #include "engine/lane/worker.h"
+#include "engine/sync/tracker.h"
 
 #define TICK (5 * MR_MILLISECOND)
 #define PROGRESS_PERIOD (200 * MR_MILLISECOND)
@@ -35,6 +36,11 @@ bool mr_lane_settle(mr_lane *lane, int64_t deadline)
     bool is_open = lane->messenger->take_settled(lane->messenger, deadline, &settled);
     mr_run_check(lane->run, "Connector exception.",
                  mr_pending_settle(&lane->pending, settled, &err), &err);
+    if (lane->tracker)
+        mr_run_check(lane->run, "Cannot note progress:",
+                     mr_journal_settle(&lane->tracker->journal, &lane->tracker->ledger,
+                                       lane->pending.journalled, &err),
+                     &err);
     return is_open;
 }
 

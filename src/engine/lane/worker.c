@@ -7,6 +7,7 @@
 #include "engine/delivery/encoder.h"
 #include "engine/lane/chain.h"
 #include "engine/lane/publisher.h"
+#include "engine/sync/tracker.h"
 
 struct mr_worker {
     mr_publisher publisher; /* First, so that a decoder's publisher leads back here. */
@@ -22,9 +23,13 @@ struct mr_worker {
     const mr_item *item; /* The one in hand, whose receipt its results carry. */
     const char *source;
     uint64_t line;
+    bool is_in_stages;
+    mr_tracker *tracker; /* Only where whole documents first meet stages. */
+    mr_buf scratch;
     /* Since the last report. */
     uint64_t published;
     uint64_t dropped;
+    uint64_t unchanged;
     int64_t blocked_nanoseconds;
 };
 
@@ -33,7 +38,9 @@ static void report_counts(mr_worker *worker)
     mr_lane *lane = worker->lane;
     lane->counts->published += worker->published;
     lane->counts->dropped += worker->dropped;
-    worker->published = worker->dropped = 0;
+    if (worker->unchanged)
+        lane->run->sync.unchanged += worker->unchanged;
+    worker->published = worker->dropped = worker->unchanged = 0;
     mr_chain_report(&worker->chain, lane->stage_stats + worker->segment->first_stage, lane->counts);
 }
 
@@ -72,6 +79,8 @@ static mr_status add_failure(mr_publisher *publisher, const mr_failure *failure,
         placed.line = worker->line;
     }
     mr_str letter = mr_lane_report(worker->lane, &placed, worker->part->arena);
+    if (worker->lane->tracker && !worker->is_in_stages)
+        mr_tracker_mark_unreadable(worker->item, worker->part);
     mr_packet_add(worker->part, MR_ITEM_FAILURE, worker->item)->bytes = letter;
     return send_part_if_full(worker, err);
 }
@@ -119,9 +128,25 @@ static mr_status run_stages(mr_worker *worker, mr_doc *doc, mr_error *err)
     mr_segment *segment = worker->segment;
     size_t entry = CLAMP(doc->first_stage, segment->first_stage, segment->end_stage);
     const mr_doc *input = entry < segment->end_stage ? mr_doc_snapshot(doc) : doc;
+    worker->is_in_stages = true;
     mr_status status = mr_chain_run(chain, chain->first + (entry - segment->first_stage), doc, err);
     mr_log_thread.doc_id = MR_STR_NONE;
-    return MR_LIKELY(status == MR_OK) ? MR_OK : fail_document(worker, input, entry, err);
+    if (MR_UNLIKELY(status != MR_OK))
+        status = fail_document(worker, input, entry, err);
+    worker->is_in_stages = false;
+    return status;
+}
+
+static MR_NOINLINE mr_status run_unless_unchanged(mr_worker *worker, mr_doc *doc, mr_error *err)
+{
+    bool is_unchanged = false;
+    MR_TRY(mr_tracker_admit(worker->tracker, doc, worker->item, &worker->scratch, worker->part,
+                            &is_unchanged, err));
+    worker->unchanged += is_unchanged;
+    if (is_unchanged)
+        return MR_OK;
+    mr_doc_put(doc, MR_FIELD_RUN_ID, &worker->run_id);
+    return run_stages(worker, doc, err);
 }
 
 /* Stops the connector once a preview has its documents; those already on their way are passed over.
@@ -147,6 +172,8 @@ static mr_status take_published(mr_publisher *publisher, mr_doc *doc, mr_error *
     if (MR_UNLIKELY(worker->lane->run->observer.step != NULL) && !admit_observed(worker, doc))
         return MR_OK;
     worker->published++;
+    if (worker->tracker)
+        return run_unless_unchanged(worker, doc, err);
     mr_doc_put(doc, MR_FIELD_RUN_ID, &worker->run_id);
     return run_stages(worker, doc, err);
 }
@@ -181,10 +208,14 @@ static mr_status work_on_item(mr_worker *worker, mr_source *source, const mr_ite
         mr_doc *doc = mr_doc_clone(publisher->arena, item->doc);
         if (worker->segment == worker->lane->segments)
             return mr_publish(publisher, doc, err);
-        return mr_run_is_aborted(worker->lane->run) ? mr_stopped(err)
-                                                    : run_stages(worker, doc, err);
+        if (mr_run_is_aborted(worker->lane->run))
+            return mr_stopped(err);
+        return worker->tracker ? run_unless_unchanged(worker, doc, err) : run_stages(worker, doc, err);
     }
     default:
+        if (item->kind == MR_ITEM_FAILURE && worker->lane->tracker &&
+            worker->segment == worker->lane->segments)
+            mr_tracker_mark_unreadable(item, worker->part);
         mr_packet_add_copy(worker->part, item);
         return MR_OK;
     }
@@ -239,6 +270,7 @@ mr_worker *mr_worker_new(mr_segment *segment, size_t index)
     worker->lane = lane;
     worker->segment = segment;
     worker->index = index;
+    worker->tracker = segment == lane->segments + lane->connector->collapse ? lane->tracker : NULL;
     worker->run_id =
         (mr_value){.kind = MR_STRING, .text = lane->run->id, .len = strlen(lane->run->id)};
     mr_encoder_init(&worker->encoder, lane->run);
@@ -267,6 +299,7 @@ void mr_worker_free(mr_worker *worker)
         mr_instance_clear(instance, worker->lane->run);
     free(worker->chain.first);
     mr_packet_free(worker->part);
+    mr_buf_free(&worker->scratch);
     mr_arena_free(worker->publisher.arena);
     free(worker);
 }

@@ -15,6 +15,11 @@ typedef struct {
 
     pthread_mutex_t creation_lock;
     GHashTable *present_indexes;
+
+    /* In a rebuild, when the cluster's default index is the new one. */
+    mr_str alias;
+    mr_str old_index;
+    mr_arena *arena; /* The job's. */
 } mr_destination;
 
 /* indexes.c. An absent `index` is the default one. */
@@ -23,6 +28,13 @@ typedef struct {
 mr_status mr_ensure_index(mr_destination *to, mr_str index, mr_arena *arena, mr_error *err);
 mr_status mr_cluster_refresh(mr_cluster *cluster, mr_str index, mr_arena *arena, bool *exists,
                              mr_error *err);
+
+/* rebuild.c */
+
+mr_status mr_destination_inspect(mr_destination *to, mr_str index, mr_arena *arena,
+                                 mr_index_facts *facts, mr_error *err);
+mr_status mr_destination_start_rebuild(mr_destination *to, mr_error *err);
+mr_status mr_destination_end_rebuild(mr_destination *to, bool goes_live, mr_error *err);
 
 /* bulk.c */
 

@@ -111,6 +111,7 @@ static void prepare(search_indexer *indexer, const char *product, mr_setup *setu
 {
     mr_cluster *cluster = &indexer->to.cluster;
     indexer->to.definition = mr_setup_index_definition(setup);
+    indexer->to.arena = mr_setup_arena(setup);
     mr_cluster_prepare(cluster, product, setup, NULL);
     check_index(cluster->index, setup);
     if (indexer->join.field.ptr)
@@ -212,6 +213,22 @@ static mr_status refresh(void *self, mr_str index, mr_error *err)
     return to->cluster.is_serverless ? MR_OK : run_errand(try_refresh, to, index, PATIENCE_MS, err);
 }
 
+static mr_status inspect(void *self, mr_str index, mr_arena *arena, mr_index_facts *facts,
+                         mr_error *err)
+{
+    return mr_destination_inspect(&((search_indexer *)self)->to, index, arena, facts, err);
+}
+
+static mr_status start_rebuild(void *self, mr_error *err)
+{
+    return mr_destination_start_rebuild(&((search_indexer *)self)->to, err);
+}
+
+static mr_status end_rebuild(void *self, bool goes_live, mr_error *err)
+{
+    return mr_destination_end_rebuild(&((search_indexer *)self)->to, goes_live, err);
+}
+
 static mr_status add_join(const void *self, mr_doc *doc, mr_error *err)
 {
     const join_settings *join = &((const search_indexer *)self)->join;
@@ -261,7 +278,7 @@ static mr_status send_request(void *self, mr_request *request, mr_error *err)
                  MR_CAN_REJECT | MR_CAN_ROUTE_SHARD | MR_CAN_VERSION | MR_CAN_CREATE_INDEX |       \
                  MR_CAN_MIX,                                                                       \
     .is_remote = true, .open = open_cluster, .close = close_cluster, .amend = add_join,            \
-    .encode = encode, .send = send_request, .refresh = refresh
+    .encode = encode, .send = send_request, .refresh = refresh, .inspect = inspect, .start_rebuild = start_rebuild, .end_rebuild = end_rebuild
 
 const mr_indexer_def mr_indexer_opensearch = {
     .component =

@@ -4,6 +4,7 @@
 #include "indexers/indexers.h"
 #include "indexers/solr/creation.h"
 #include "indexers/solr/field_deletion.h"
+#include "indexers/solr/rebuild.h"
 #include "indexers/solr/update.h"
 #include "millrace/text.h"
 
@@ -15,6 +16,8 @@ typedef struct {
     const mr_value *definition;
     pthread_mutex_t lock; /* Held while a collection is made ready. */
     GHashTable *ready;    /* The set of their names. */
+    mr_solr_rebuild rebuild;
+    mr_arena *arena; /* The job's. */
 } solr_indexer;
 
 static const mr_option options[] = {
@@ -26,6 +29,7 @@ static void prepare(void *self, mr_setup *setup)
 {
     solr_indexer *indexer = self;
     mr_solr_setup(&indexer->solr, setup, false);
+    indexer->arena = mr_setup_arena(setup);
     indexer->omits_ids = &indexer->solr.omits_ids;
     mr_str collection = indexer->solr.default_collection;
     if (indexer->solr.http && !collection.ptr &&
@@ -246,6 +250,34 @@ static mr_status refresh(void *self, mr_str index, mr_error *err)
     return status == MR_ERR_DOCUMENT ? MR_OK : status;
 }
 
+static mr_status inspect(void *self, mr_str index, mr_arena *arena, mr_index_facts *facts,
+                         mr_error *err)
+{
+    solr_indexer *indexer = self;
+    mr_solr_target target = target_for(indexer, index, arena);
+    bool is_open = indexer->solr.cancel != NULL;
+    if (!is_open && indexer->solr.is_cloud)
+        MR_TRY(mr_solr_discover(&target, err));
+    mr_solr_counting counting = indexer->rebuild.alias.ptr ? MR_SOLR_COMMIT_FIRST
+                                : is_open                  ? MR_SOLR_COMMIT_IF_EMPTY
+                                                           : MR_SOLR_NEVER_COMMIT;
+    return mr_solr_inspect(&target, counting, facts, err);
+}
+
+static mr_status start_rebuild(void *self, mr_error *err)
+{
+    solr_indexer *indexer = self;
+    mr_solr_target target = target_for(indexer, MR_STR_NONE, indexer->arena);
+    return mr_solr_start_rebuild(&target, indexer->definition, &indexer->rebuild, err);
+}
+
+static mr_status end_rebuild(void *self, bool goes_live, mr_error *err)
+{
+    solr_indexer *indexer = self;
+    mr_solr_target target = target_for(indexer, MR_STR_NONE, indexer->arena);
+    return mr_solr_end_rebuild(&target, &indexer->rebuild, goes_live, err);
+}
+
 const mr_indexer_def mr_indexer_solr = {
     .component =
         {
@@ -266,4 +298,7 @@ const mr_indexer_def mr_indexer_solr = {
     .encode = encode,
     .send = send_request,
     .refresh = refresh,
+    .inspect = inspect,
+    .start_rebuild = start_rebuild,
+    .end_rebuild = end_rebuild,
 };

@@ -1,5 +1,8 @@
 /* SQLite: the embedded index, which `millrace search` queries. */
+#include <glib.h>
+
 #include "indexers/indexers.h"
+#include "indexers/sqlite/rebuild.h"
 #include "indexers/sqlite/search_text.h"
 #include "indexers/sqlite/vectors.h"
 #include "indexers/sqlite/writer.h"
@@ -8,6 +11,10 @@
 typedef struct {
     mr_str location;
     const char *path;
+    /* For a rebuild. */
+    const char *next_path;
+    const char *previous_path;
+    bool is_rebuilding;
     mr_embedded_fields embedded;
     mr_index_writer *writer;
 } sqlite_indexer;
@@ -39,8 +46,14 @@ static void prepare(void *self, mr_setup *setup)
 {
     sqlite_indexer *indexer = self;
     indexer->path = mr_setup_local_path(setup, "path", indexer->location);
-    if (indexer->path)
+    if (indexer->path) {
+        mr_arena *arena = mr_setup_arena(setup);
+        indexer->next_path = mr_arena_printf(arena, "%s.next", indexer->path).ptr;
+        indexer->previous_path = mr_arena_printf(arena, "%s.previous", indexer->path).ptr;
         mr_setup_writes(setup, "path", indexer->path);
+        mr_setup_writes(setup, "path", indexer->next_path);
+        mr_setup_writes(setup, "path", indexer->previous_path);
+    }
     indexer->embedded = mr_setup_embedded_fields(setup);
     for (size_t i = 0; i < indexer->embedded.count; i++)
         mr_setup_need_field(setup, indexer->embedded.items[i].name);
@@ -59,8 +72,42 @@ static mr_status open_index(void *self, mr_run *run, mr_error *err)
 
 static mr_status close_index(void *self, mr_error *err)
 {
-    mr_index_writer_close(((sqlite_indexer *)self)->writer);
+    g_clear_pointer(&((sqlite_indexer *)self)->writer, mr_index_writer_close);
     return MR_OK;
+}
+
+static mr_status inspect(void *self, mr_str index, mr_arena *arena, mr_index_facts *facts,
+                         mr_error *err)
+{
+    const sqlite_indexer *indexer = self;
+    return mr_index_inspect(indexer->is_rebuilding ? indexer->next_path : indexer->path, index,
+                            indexer->writer != NULL, arena, facts, err);
+}
+
+static mr_status start_rebuild(void *self, mr_error *err)
+{
+    sqlite_indexer *indexer = self;
+    close_index(self, err);
+    indexer->is_rebuilding = true;
+    mr_index_remove_files(indexer->next_path);
+    return mr_index_writer_open(indexer->next_path, indexer->embedded, &indexer->writer, err);
+}
+
+static mr_status go_live(const sqlite_indexer *indexer, mr_error *err)
+{
+    MR_TRY(mr_index_copy(indexer->path, indexer->previous_path, err));
+    MR_TRY(mr_index_copy(indexer->next_path, indexer->path, err));
+    mr_log(MR_LOG_INFO, "SQLite", "The old index is kept as %s.", indexer->previous_path);
+    return MR_OK;
+}
+
+static mr_status end_rebuild(void *self, bool goes_live, mr_error *err)
+{
+    sqlite_indexer *indexer = self;
+    close_index(self, err);
+    mr_status status = goes_live ? go_live(indexer, err) : MR_OK;
+    mr_index_remove_files(indexer->next_path);
+    return status;
 }
 
 static mr_status encode(const void *self, mr_operation *operation, mr_doc *doc, mr_buf *out,
@@ -148,4 +195,7 @@ const mr_indexer_def mr_indexer_sqlite = {
     .close = close_index,
     .encode = encode,
     .send = send_request,
+    .inspect = inspect,
+    .start_rebuild = start_rebuild,
+    .end_rebuild = end_rebuild,
 };
