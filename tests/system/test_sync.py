@@ -304,7 +304,9 @@ def test_a_dropped_or_replaced_index_is_filled_again(job):
 
 def test_other_commands_leave_the_ledger_alone(job):
     job.put("a", [doc(1)])
-    job.settings["tests"] = [{"name": "t", "pipeline": "main", "input": [doc(1)], "expect": [doc(1)]}]
+    job.settings["tests"] = [
+        {"name": "t", "pipeline": "main", "input": [doc(1)], "expect": [doc(1)]}
+    ]
     for command in ("preview", "validate", "test", "plan"):
         job.run(command=command)
     job.run("-Dindexer.sendEnabled=false")
