@@ -11,12 +11,8 @@ MISSING: Any = object()
 _SIMPLE = frozenset((str, int, bool, type(None)))
 _LONG = 512  # characters
 
-_decode = json.JSONDecoder().decode
+parse = json.JSONDecoder().decode
 quote = json.encoder.encode_basestring
-
-
-def parse(text: str) -> Any:
-    return text[1:-1] if text[0] == '"' and "\\" not in text else _decode(text)
 
 
 def split(text: str, separator: str) -> list[str]:
