@@ -17,6 +17,7 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
 # Loaded on first use, so only their headers are needed.
 pkg_check_modules(CURL REQUIRED libcurl>=7.87)
 pkg_check_modules(SQL REQUIRED libmariadb libpq>=15.1 odbc)
+pkg_check_modules(KAFKA REQUIRED hiredis rdkafka>=2.0)
 find_path(MODEST_HEADERS myhtml/myhtml.h REQUIRED)
 
 add_library(dependencies INTERFACE)

@@ -13,6 +13,7 @@ typedef enum {
     MR_STAGE,
     MR_INDEXER,
     MR_STORE,
+    MR_CODEC,
 } mr_component_kind;
 
 /*
@@ -58,7 +59,7 @@ MR_API mr_cancel *mr_run_cancel(mr_run *run);
 MR_API mr_cancel *mr_run_stop_signal(mr_run *run);
 /* A preview, or a pipeline test, must leave no trace: write nothing, move nothing. */
 MR_API bool mr_run_is_preview(const mr_run *run);
-/* A replay adds to what an earlier run wrote. */
+/* A replay, like an indexer that reads from Kafka, adds to what an earlier run wrote. */
 MR_API bool mr_run_is_replay(const mr_run *run);
 /* Ends early, with MR_ERR_STOPPED, when the run is stopping. */
 MR_API mr_status mr_run_sleep(mr_run *run, int64_t milliseconds, mr_error *err);

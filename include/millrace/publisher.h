@@ -75,5 +75,11 @@ typedef mr_status (*mr_checkpoint_fn)(void *data, mr_settlement settlement, mr_e
  * publisher only.
  */
 MR_API void mr_publish_checkpoint(mr_publisher *publisher, mr_checkpoint_fn settled, void *data);
+/*
+ * A checkpoint for a stream, which stands only for the records that were accepted and so holds
+ * while the run is stopping. They leave at once. With `flush`, no batch waits for more.
+ */
+MR_API void mr_publish_position(mr_publisher *publisher, bool flush, mr_checkpoint_fn settled,
+                            void *data);
 
 #endif

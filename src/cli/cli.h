@@ -34,6 +34,9 @@ typedef struct {
 int mr_command_run(const mr_invocation *invocation);
 int mr_command_plan(const mr_invocation *invocation);
 int mr_command_replay(const mr_invocation *invocation);
+int mr_command_worker(const mr_invocation *invocation);
+int mr_command_indexer(const mr_invocation *invocation);
+int mr_command_worker_indexer(const mr_invocation *invocation);
 int mr_command_validate(const mr_invocation *invocation);
 int mr_command_render(const mr_invocation *invocation);
 int mr_command_preview(const mr_invocation *invocation);
@@ -48,6 +51,7 @@ int mr_complain(int status, const char *format, ...) MR_PRINTF(2, 3);
 void mr_print(mr_buf *text);
 /* Of the config that this operand names. */
 mr_job *mr_load_job(const mr_invocation *invocation, guint operand);
+mr_job *mr_load_job_without_connectors(const mr_invocation *invocation);
 /* Prints the job's errors and warnings; true if there are no errors. */
 bool mr_report_problems(const mr_job *job);
 /* Gives a valid job the command line's sync flags, or complains that it cannot honour them. */

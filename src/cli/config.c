@@ -3,17 +3,27 @@
 
 #include "base/log.h"
 #include "cli/cli.h"
-#include "engine/job/job.h"
+#include "engine/kafka/plan.h"
 
-mr_job *mr_load_job(const mr_invocation *invocation, guint operand)
+static mr_job *load_with(mr_job *(*load)(mr_registry *, const char *, mr_str_list), const mr_invocation *invocation, guint operand)
 {
     mr_str_list overrides = {(const mr_str *)(void *)invocation->overrides->data,
                              invocation->overrides->len};
     mr_job *job =
-        mr_job_load(invocation->registry, invocation->operands->pdata[operand], overrides);
+        load(invocation->registry, invocation->operands->pdata[operand], overrides);
     if (!mr_job_error_count(job))
         mr_log_set_level(job->settings.log.level);
     return job;
+}
+
+mr_job *mr_load_job(const mr_invocation *invocation, guint operand)
+{
+    return load_with(mr_job_load, invocation, operand);
+}
+
+mr_job *mr_load_job_without_connectors(const mr_invocation *invocation)
+{
+    return load_with(mr_job_load_service, invocation, 0);
 }
 
 bool mr_report_problems(const mr_job *job)
@@ -46,6 +56,8 @@ static void print_outline(const mr_job *job, const char *path)
 int mr_command_validate(const mr_invocation *invocation)
 {
     mr_job *job = mr_load_job(invocation, 0);
+    if (mr_config_get(job->root, "kafka"))
+        mr_kafka_check(job);
     bool is_valid = mr_report_problems(job);
     if (is_valid)
         print_outline(job, invocation->operands->pdata[0]);

@@ -14,14 +14,17 @@ static const char usage[] =
     "\n"
     "  run CONFIG             Run the config's connectors\n"
     "                         (with sync: --watch, --rebuild, --allow-deletes)\n"
+    "                         (--mode local, or on Kafka external or distributed)\n"
     "  plan CONFIG            Show what a sync would add, update and delete\n"
+    "  worker, indexer or worker-indexer CONFIG [PIPELINE]\n"
+    "                         Serve a pipeline from Kafka until stopped\n"
     "  validate CONFIG        Report every error in the config\n"
     "  render CONFIG          Print the resolved config as JSON, masking secrets\n"
     "                         unless given --show-secrets\n"
     "  preview CONFIG         Show the first documents stage by stage, changing nothing\n"
     "                         (--limit N, default 3)\n"
     "  test CONFIG...         Run the pipeline tests that configs declare (--junit FILE)\n"
-    "  replay CONFIG FILE     Send a dead-letter file again\n"
+    "  replay CONFIG FILE     Send a dead-letter file, or kafka:PIPELINE_fail, again\n"
     "  search DATABASE QUERY  Query the embedded index (--limit N, default 10; --json;\n"
     "                         --mode keyword, vector or hybrid; --config CONFIG)\n"
     "  list                   List connectors, file handlers, stages and indexers\n"
@@ -48,6 +51,9 @@ typedef struct {
 static const command commands[] = {
     {"run", mr_command_run, "CONFIG", 1, 1, {"-D", "--mode", "--watch", "--rebuild", "--allow-deletes"}},
     {"plan", mr_command_plan, "CONFIG", 1, 1, {"-D"}},
+    {"worker", mr_command_worker, "CONFIG [PIPELINE]", 1, 2, {"-D"}},
+    {"indexer", mr_command_indexer, "CONFIG [PIPELINE]", 1, 2, {"-D"}},
+    {"worker-indexer", mr_command_worker_indexer, "CONFIG [PIPELINE]", 1, 2, {"-D"}},
     {"validate", mr_command_validate, "CONFIG", 1, 1, {"-D"}},
     {"render", mr_command_render, "CONFIG", 1, 1, {"-D", "--show-secrets"}},
     {"preview", mr_command_preview, "CONFIG", 1, 1, {"-D", "--limit"}},

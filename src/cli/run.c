@@ -5,6 +5,8 @@
 
 #include "base/log.h"
 #include "cli/cli.h"
+#include "engine/kafka/fail_topic.h"
+#include "engine/kafka/plan.h"
 #include "engine/replay.h"
 
 static void append_count(mr_buf *line, uint64_t count)
@@ -70,14 +72,17 @@ static bool can_show_progress(const mr_job *job)
 
 static int check_mode(const char *mode)
 {
-    static const char *const kafka_modes[] = {"external", "distributed", "hybrid", NULL};
-    if (!mode || g_str_equal(mode, "local"))
+    static const char *const modes[] = {"local", "external", "distributed", "hybrid", NULL};
+    if (!mode || g_strv_contains(modes, mode))
         return MR_EXIT_OK;
-    if (g_strv_contains(kafka_modes, mode))
-        return mr_complain(MR_EXIT_FAILED,
-                           "the %s mode needs Kafka, which this version does not support", mode);
     return mr_complain(MR_EXIT_USAGE,
                        "unknown mode '%s'; it is local, external, distributed or hybrid", mode);
+}
+
+static void plan_mode(mr_job *job, const char *mode)
+{
+    if (mode && !g_str_equal(mode, "local"))
+        mr_kafka_plan_runner(job, g_str_equal(mode, "external") ? MR_ROLE_EXTERNAL : MR_ROLE_RUNNER);
 }
 
 /* Frees the job. */
@@ -109,6 +114,7 @@ int mr_command_run(const mr_invocation *invocation)
     if (status != MR_EXIT_OK)
         return status;
     mr_job *job = mr_load_job(invocation, 0);
+    plan_mode(job, invocation->mode);
     if (!mr_report_problems(job))
         return run_and_summarise(job);
     if ((status = mr_apply_sync_flags(job, invocation)) != MR_EXIT_OK) {
@@ -122,12 +128,23 @@ int mr_command_run(const mr_invocation *invocation)
                        "the config has no connectors; 'millrace test' runs its tests");
 }
 
+static int replay_topic(const mr_invocation *invocation, const char *topic)
+{
+    mr_job *job = mr_load_job_without_connectors(invocation);
+    mr_fail_topic_plan_replay(job, topic);
+    mr_report_problems(job);
+    return run_and_summarise(job);
+}
+
 int mr_command_replay(const mr_invocation *invocation)
 {
+    const char *from = invocation->operands->pdata[1];
+    if (g_str_has_prefix(from, MR_TOPIC_SCHEME))
+        return replay_topic(invocation, from + strlen(MR_TOPIC_SCHEME));
     mr_job *job = mr_load_job(invocation, 0);
     mr_error err;
     if (!mr_report_problems(job) ||
-        mr_replay_plan(job, invocation->operands->pdata[1], &err) == MR_OK)
+        mr_replay_plan(job, from, &err) == MR_OK)
         return run_and_summarise(job);
     mr_job_free(job);
     return mr_complain(MR_EXIT_FAILED, "%s", err.message);

@@ -24,6 +24,8 @@ const mr_config *mr_config_load(mr_arena *arena, const char *path, mr_str_list o
 /* The same for HOCON text; `name` stands for the file in messages. */
 const mr_config *mr_config_parse(mr_arena *arena, mr_str text, const char *name,
                                  mr_problems *problems);
+const mr_config *mr_config_parse_properties(mr_arena *arena, mr_str text, const char *name,
+                                            mr_problems *problems);
 
 /* Finds a `classpath:` resource in `config_dir`, then on MILLRACE_PATH; or returns NULL. */
 const char *mr_config_find_resource(mr_arena *arena, const char *config_dir, const char *name);

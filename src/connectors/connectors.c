@@ -7,6 +7,7 @@ const mr_component *const mr_builtin_connectors[] = {
     &mr_connector_elasticsearch.component,
     &mr_connector_file.component,
     &mr_connector_json.component,
+    &mr_connector_kafka.component,
     &mr_connector_opensearch.component,
     &mr_connector_parquet.component,
     &mr_connector_rss.component,

@@ -12,6 +12,7 @@ extern const mr_connector_def mr_connector_json;
 extern const mr_connector_def mr_connector_opensearch;
 extern const mr_connector_def mr_connector_parquet;
 extern const mr_connector_def mr_connector_rss;
+extern const mr_connector_def mr_connector_kafka;
 extern const mr_connector_def mr_connector_sequence;
 extern const mr_connector_def mr_connector_sleep;
 extern const mr_connector_def mr_connector_solr;

@@ -10,7 +10,7 @@
 #define MR_DEAD_LETTER_VERSION 1
 
 /* Members that do not apply are zero. */
-typedef struct {
+typedef struct mr_failure {
     const char *phase; /* "source", "pipeline" or "indexer" */
     const char *source;
     uint64_t line;

@@ -34,7 +34,7 @@ static bool is_mine(const replay *self, mr_str connector, bool *is_known)
     return self->connector == job->connectors;
 }
 
-static mr_status find_entry(const mr_pipeline_plan *pipeline, mr_doc *letter, uint32_t *stage,
+mr_status mr_replay_find_entry(const mr_pipeline_plan *pipeline, mr_doc *letter, uint32_t *stage,
                             mr_error *err)
 {
     mr_str name = mr_doc_text(letter, MR_STR("resumeAt"));
@@ -65,7 +65,7 @@ static mr_status open_letter(const replay *self, mr_doc *letter, bool is_known, 
         return mr_fail(err, MR_ERR_DOCUMENT,
                        "this record never became a document; mend its source and run that again");
     MR_TRY(mr_doc_from_object(letter->arena, object, doc, err));
-    return find_entry(self->connector->pipeline, letter, &(*doc)->first_stage, err);
+    return mr_replay_find_entry(self->connector->pipeline, letter, &(*doc)->first_stage, err);
 }
 
 /* What cannot be replayed is kept as it was written. */

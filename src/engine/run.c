@@ -56,7 +56,7 @@ bool mr_run_is_stopping(const mr_run *run)
 
 bool mr_run_is_replay(const mr_run *run)
 {
-    return run->job->is_replay;
+    return run->job->is_replay || run->job->is_service;
 }
 
 bool mr_run_is_preview(const mr_run *run)

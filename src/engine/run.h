@@ -27,6 +27,7 @@ typedef struct {
     mr_counts counts;
     uint64_t unsettled; /* Records that were published but whose fate the run did not see. */
     int64_t nanoseconds;
+    const char *_Atomic fail_topic; /* Set if failed documents go there. */
 } mr_connector_result;
 
 typedef struct mr_tracker mr_tracker;

@@ -81,6 +81,23 @@ static void write_counters(const mr_stage_plan *stage, mr_buf *out)
     mr_buf_put(out, '\n');
 }
 
+static void write_failures(const mr_run *run, mr_buf *out)
+{
+    const mr_connector_result *results = run->results;
+    size_t count = run->job->connector_count;
+    bool has_any = run->dead_letters.was_used;
+    for (size_t i = 0; i < count; i++)
+        has_any |= results[i].fail_topic != NULL;
+    if (has_any)
+        mr_causes_write(&run->causes, out);
+    for (size_t i = 0; i < count; i++) {
+        if (results[i].fail_topic && (!i || results[i - 1].fail_topic != results[i].fail_topic))
+            mr_buf_printf(out, "The topic %s has failed documents.\n", results[i].fail_topic);
+    }
+    if (run->dead_letters.was_used)
+        mr_buf_printf(out, "Failed documents are in %s\n", run->dead_letters.path);
+}
+
 void mr_run_write_summary(const mr_run *run, mr_buf *out)
 {
     write_headline(run, out);
@@ -91,9 +108,6 @@ void mr_run_write_summary(const mr_run *run, mr_buf *out)
         for (size_t i = 0; i < run->job->pipelines[p].stage_count; i++)
             write_counters(&run->job->pipelines[p].stages[i], out);
     }
-    if (run->dead_letters.was_used) {
-        mr_causes_write(&run->causes, out);
-        mr_buf_printf(out, "Failed documents are in %s\n", run->dead_letters.path);
-    }
+    write_failures(run, out);
     mr_buf_printf(out, "Run took %.2f secs.\n", mr_seconds(run->nanoseconds));
 }

@@ -21,6 +21,9 @@ typedef enum {
     MR_ITEM_FAILURE,   /* `bytes` are a dead letter */
     MR_ITEM_MARK,      /* `mark`, and perhaps `bytes`, for the ledger */
     MR_ITEM_END,       /* All that came of `receipts` has gone before. */
+    /* These two are a Kafka messenger's, and delivery never sees them. */
+    MR_ITEM_RESULT, /* The document `id` is finished. It is in `bytes`, or the operation before. */
+    MR_ITEM_DROP,   /* The document `id` was dropped. */
 } mr_item_kind;
 
 /* What an operation has beyond an id, when it is more than a write to the default index. */
@@ -63,7 +66,7 @@ typedef struct {
             uint32_t body_len; /* `bytes` may go on with the JSON, if that is not in the body. */
             uint32_t json_start;
             uint32_t json_len;
-            uint32_t entry; /* Its number in the journal, if there is one. */
+            uint32_t entry; /* Its number in the journal, or among a Kafka ticket's outcomes. */
         };
     };
 } mr_item;

@@ -22,6 +22,7 @@ typedef struct mr_receipts {
     atomic_uint holds; /* Those of unsettled operations, and one until the packet's end mark. */
     bool *failed;      /* For each record; NULL while none has. */
     uint32_t journalled; /* The journal's length at the end mark. */
+    struct mr_ticket *ticket; /* A Kafka messenger's. */
     /* The bag's. */
     bool settled;
     struct mr_receipts *next_issued;

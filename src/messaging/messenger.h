@@ -8,6 +8,8 @@
 #include "flow/queue.h"
 
 typedef struct mr_messenger mr_messenger;
+struct mr_encoder;
+struct mr_failure;
 
 /* The sends take the packet over, block for room, and return false once aborted. */
 struct mr_messenger {
@@ -34,6 +36,16 @@ struct mr_messenger {
     /* Ends every wait, now and later. */
     void (*abort)(mr_messenger *messenger);
     void (*free)(mr_messenger *messenger);
+
+    /* The rest are for Kafka, and zero otherwise. */
+    void *link;
+    bool keeps_run_ids; /* Documents belong to other runs, or to none. */
+    /* Takes each finished document, dropped ones too, in place of mr_encode. */
+    mr_status (*add_result)(mr_messenger *messenger, const struct mr_encoder *encoder, mr_doc *doc,
+                            const mr_item *origin, mr_packet *part, struct mr_failure *failure,
+                            mr_error *err);
+    /* Takes the dead letter of an operation that the backend refused, in place of the file. */
+    void (*fail)(mr_messenger *messenger, const mr_item *operation, mr_str letter);
 };
 
 /* `items` and `bytes` bound each of its two queues. */

@@ -1,4 +1,5 @@
-/* ProbeStage: fails, dawdles or hangs on the documents it is told to. */
+/* ProbeStage: fails, dawdles, hangs or crashes on the documents it is told to. */
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "probes.h"
@@ -7,6 +8,7 @@ typedef struct {
     mr_str_list fail_on;
     mr_str_list abort_on;
     mr_str_list hang_on;
+    mr_str_list crash_on;
     mr_str_list log_on;
     int64_t jitter; /* The longest nap, in microseconds. */
     mr_str worker_field;
@@ -19,6 +21,7 @@ static const mr_option options[] = {
     PROBE_OPTION("failOn", STRING_LIST, stage, fail_on),
     PROBE_OPTION("abortOn", STRING_LIST, stage, abort_on),
     PROBE_OPTION("hangOn", STRING_LIST, stage, hang_on),
+    PROBE_OPTION("crashOn", STRING_LIST, stage, crash_on),
     PROBE_OPTION("logOn", STRING_LIST, stage, log_on),
     PROBE_OPTION("jitter", INT, stage, jitter),
     PROBE_OPTION("workerField", FIELD, stage, worker_field),
@@ -44,6 +47,8 @@ static mr_status process(void *argument, mr_doc *doc, mr_error *err)
         mr_log(MR_LOG_INFO, "ProbeStage", "seen");
     while (mr_str_list_has(self->hang_on, id))
         pause();
+    if (mr_str_list_has(self->crash_on, id))
+        abort();
     if (mr_str_list_has(self->fail_on, id))
         return mr_fail(err, MR_ERR_DOCUMENT, "told to fail");
     if (mr_str_list_has(self->abort_on, id))

@@ -6,6 +6,7 @@ const mr_component *const mr_plugin_components[] = {
     &probe_stage.component,
     &probe_batch_stage.component,
     &probe_sql_stage.component,
+    &probe_codec.component,
     &probe_indexer.component,
     NULL,
 };

@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "millrace/codec.h"
 #include "millrace/handler.h"
 #include "millrace/indexer.h"
 #include "millrace/stage.h"
@@ -20,6 +21,7 @@ extern const mr_handler_def probe_handler;
 extern const mr_stage_def probe_stage;
 extern const mr_stage_def probe_batch_stage;
 extern const mr_stage_def probe_sql_stage;
+extern const mr_codec_def probe_codec;
 extern const mr_indexer_def probe_indexer;
 
 #endif

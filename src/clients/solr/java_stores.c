@@ -3,25 +3,11 @@
 
 #include <errno.h>
 #include <glib.h>
-#include <openssl/pem.h>
-#include <openssl/pkcs12.h>
 #include <sys/mman.h>
 
-#include "base/library.h"
+#include "clients/key_store.h"
 
 #define PREFIX "javax.net.ssl."
-#define FUNCTIONS(X)                                                                               \
-    X(d2i_PKCS12_fp)                                                                               \
-    X(PKCS12_parse)                                                                                \
-    X(PKCS12_free)                                                                                 \
-    X(OPENSSL_sk_shift)                                                                            \
-    X(OPENSSL_sk_free)                                                                             \
-    X(PEM_write_X509)                                                                              \
-    X(X509_free)
-
-enum {
-    DER_SEQUENCE = 0x30
-};
 
 static const mr_option ssl[] = {
     {.name = "keyStore",
@@ -85,37 +71,11 @@ static FILE *open_store(mr_setup *setup, store *found, mr_str location)
         return NULL;
     }
     mr_setup_defer(setup, close_file, file);
-    if (ungetc(getc(file), file) == DER_SEQUENCE)
+    if (mr_key_store_kind_of(file) == MR_KEY_STORE_PKCS12)
         return file;
     mr_setup_error(setup, found->key,
-                   "'%s' is not PKCS#12; convert it with 'keytool -importkeystore -srckeystore %s "
-                   "-destkeystore store.p12 -deststoretype PKCS12' and name store.p12 here",
-                   found->path, found->path);
+                   MR_KEY_STORE_ADVICE, found->path, found->path);
     return NULL;
-}
-
-/* Returns whether there were any. libcurl takes authorities only as PEM. */
-static bool copy_certificates(FILE *pkcs12, const char *password, FILE *pem)
-{
-    static struct {
-        FUNCTIONS(MR_LIBRARY_MEMBER)
-    } crypto;
-    static mr_library library = {"libcrypto.so.3", "a key store needs the package libssl3",
-                                 FUNCTIONS(MR_LIBRARY_NAME), &crypto};
-    if (mr_library_load(&library, &(mr_error){0}) != MR_OK)
-        return false;
-
-    PKCS12 *contents = crypto.d2i_PKCS12_fp(pkcs12, NULL);
-    STACK_OF(X509) *certificates = NULL;
-    bool copied = contents && crypto.PKCS12_parse(contents, password, NULL, NULL, &certificates) &&
-                  certificates;
-    for (X509 *next; certificates && (next = crypto.OPENSSL_sk_shift((void *)certificates));) {
-        copied = copied && crypto.PEM_write_X509(pem, next);
-        crypto.X509_free(next);
-    }
-    crypto.OPENSSL_sk_free((void *)certificates);
-    crypto.PKCS12_free(contents);
-    return copied && fflush(pem) == 0;
 }
 
 static void use_trust_store(const mr_java_stores *stores, mr_setup *setup,
@@ -129,7 +89,7 @@ static void use_trust_store(const mr_java_stores *stores, mr_setup *setup,
     FILE *pem = descriptor < 0 ? NULL : fdopen(descriptor, "w");
     if (pem)
         mr_setup_defer(setup, close_file, pem);
-    if (pem && copy_certificates(file, trusted.password.ptr, pem))
+    if (pem && mr_key_store_copy_certificates(file, trusted.password.ptr, pem))
         settings->ca_certificate =
             mr_arena_printf(mr_setup_arena(setup), "/proc/self/fd/%d", descriptor);
     else

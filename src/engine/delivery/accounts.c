@@ -5,6 +5,11 @@
 mr_status mr_accounts_fail(mr_accounts *accounts, const mr_item *item, mr_str letter, mr_error *err)
 {
     mr_run *run = accounts->lane->run;
+    mr_messenger *messenger = accounts->lane->messenger;
+    if (messenger->fail) {
+        messenger->fail(messenger, item, letter);
+        return MR_OK;
+    }
     mr_status status = MR_OK;
     pthread_mutex_lock(&accounts->lock);
     mr_receipts_fail(item->receipts, item->record);

@@ -5,7 +5,7 @@
 
 #include "engine/delivery/operation.h"
 
-typedef struct {
+typedef struct mr_encoder {
     const mr_run *run;
     const mr_indexer_plan *plan;
     bool sends; /* False in bypass and in a preview. */

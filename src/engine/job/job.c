@@ -31,7 +31,7 @@ static void plan_settings(mr_job *job)
         job->settings.publisher.max_pending == 0)
         mr_setup_error(&setup, "publisher.maxPendingDocs",
                        "'publisher.maxPendingDocs' of 0 would never publish; use -1 for no limit");
-    if (!mr_setup_has(&setup, "connectors") && !mr_setup_has(&setup, "tests"))
+    if (!mr_setup_has(&setup, "connectors") && !mr_setup_has(&setup, "tests") && !mr_setup_has(&setup, "kafka") && !job->is_service)
         mr_setup_error(&setup, NULL, "'connectors' is required");
     load_plugins(job, &setup);
     plan_dead_letters(job, &setup);
@@ -53,8 +53,10 @@ static mr_job *plan(mr_job *job, const mr_config *root)
     if (root) {
         plan_settings(job);
         mr_job_plan_pipelines(job);
+        job->settings.sync.enabled &= !job->is_service;
         mr_job_place_ledger(job);
-        mr_job_plan_connectors(job);
+        if (!job->is_service)
+            mr_job_plan_connectors(job);
         mr_job_plan_tests(job);
         mr_job_plan_indexer(job);
         mr_job_check_sync(job);
@@ -63,12 +65,23 @@ static mr_job *plan(mr_job *job, const mr_config *root)
     return job;
 }
 
-mr_job *mr_job_load(mr_registry *registry, const char *path, mr_str_list overrides)
+static mr_job *load(mr_registry *registry, const char *path, mr_str_list overrides, bool is_service)
 {
     g_autofree char *folder = g_path_get_dirname(path);
     mr_job *job = new_job(registry, folder);
+    job->is_service = is_service;
     return plan(job,
                 mr_config_load(job->workspace.arena, path, overrides, &job->workspace.problems));
+}
+
+mr_job *mr_job_load(mr_registry *registry, const char *path, mr_str_list overrides)
+{
+    return load(registry, path, overrides, false);
+}
+
+mr_job *mr_job_load_service(mr_registry *registry, const char *path, mr_str_list overrides)
+{
+    return load(registry, path, overrides, true);
 }
 
 mr_job *mr_job_parse(mr_registry *registry, mr_str text, const char *name)

@@ -6,6 +6,7 @@
 #include "engine/job/conditions.h"
 #include "engine/job/registry.h"
 #include "engine/sync/settings.h"
+#include "engine/kafka/options.h"
 #include "millrace/connector.h"
 #include "millrace/embed.h"
 #include "millrace/http.h"
@@ -132,7 +133,9 @@ typedef struct {
     const mr_config *pipelines;
     const mr_config *stages;
     const mr_config *indexer;
-    const mr_config *kafka;
+    mr_kafka_block kafka;
+    mr_str zookeeper;
+    mr_str redis_url;
     mr_object_list tests; /* Of mr_test_case. */
     mr_str_list plugins;
     struct mr_runner_settings {
@@ -175,9 +178,14 @@ struct mr_job {
     mr_indexer_plan indexer;
     const char *dead_letter_path; /* NULL for the default, in MR_DEAD_LETTER_FOLDER. */
     GSList *watched_paths; /* In the arena. */
+    mr_kafka_plan *kafka;         /* NULL for a local run. */
+    bool is_service;              /* It reads a topic, and its config's connectors do not run. */
     bool is_replay;
     bool has_stuck_threads; /* They may still use it, so it is never freed. */
 };
+
+/* mr_job_load, but leaving out the connectors, whose files may be on another machine. */
+mr_job *mr_job_load_service(mr_registry *registry, const char *path, mr_str_list overrides);
 
 #define MR_EMBEDDED_INDEXER "SQLite"
 #define MR_DEAD_LETTER_FOLDER "failed"

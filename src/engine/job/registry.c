@@ -2,6 +2,7 @@
 #include "engine/job/registry.h"
 
 #include "config/problems.h"
+#include "millrace/codec.h"
 #include "millrace/handler.h"
 #include "millrace/indexer.h"
 #include "millrace/stage.h"
@@ -14,6 +15,7 @@ typedef union {
     mr_stage_def stage;
     mr_indexer_def indexer;
     mr_store_def store;
+    mr_codec_def codec;
 } definition;
 
 typedef struct {
@@ -58,7 +60,8 @@ const char *mr_component_kind_name(mr_component_kind kind)
     static const char *const names[] = {[MR_CONNECTOR] = "connector",
                                         [MR_HANDLER] = "file handler",
                                         [MR_STAGE] = "stage",
-                                        [MR_INDEXER] = "indexer", [MR_STORE] = "store"};
+                                        [MR_INDEXER] = "indexer", [MR_STORE] = "store",
+[MR_CODEC] = "codec"};
     return names[kind];
 }
 
@@ -104,6 +107,8 @@ static bool is_complete(const definition *def)
         return def->indexer.encode && def->indexer.send;
     case MR_STORE:
         return def->store.schemes && def->store.block && def->store.list && def->store.examine && def->store.fetch;
+    case MR_CODEC:
+        return def->codec.decode || def->codec.encode;
     }
     return false;
 }

@@ -4,7 +4,7 @@
 
 #include "millrace/run.h"
 
-/* "connector", "file handler", "stage", "indexer" or "store". */
+/* "connector", "file handler", "stage", "indexer", "store" or "codec". */
 const char *mr_component_kind_name(mr_component_kind kind);
 /* Whether `name` is the component's name, its alias or Lucille's class, in any letter case. */
 bool mr_component_answers_to(const mr_component *component, mr_str name);

@@ -146,7 +146,7 @@ static mr_status run_child(mr_instance *instance, mr_doc *child, mr_error *err)
         return mr_stopped(err);
     if (child->id.len == 0)
         return mr_fail(err, MR_ERR_DOCUMENT, "a child's id is empty");
-    if (!mr_doc_has(child, MR_FIELD_RUN_ID))
+    if (chain->run_id && !mr_doc_has(child, MR_FIELD_RUN_ID))
         mr_doc_put(child, MR_FIELD_RUN_ID, chain->run_id);
     instance->emitted++;
     mr_run_observe(chain->run, (mr_step){MR_STEP_EMITTED, instance->plan, .doc = child});

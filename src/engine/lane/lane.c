@@ -240,7 +240,7 @@ mr_str mr_lane_report(mr_lane *lane, const mr_failure *failure, mr_arena *arena)
         log_failure(lane, failure);
     else if (earlier == MOST_LOGGED_FAILURES && !mr_run_is_preview(lane->run))
         mr_log(MR_LOG_ERROR, "Runner", "More documents are failing; only %s lists them all.",
-               lane->run->dead_letters.path);
+               lane->result->fail_topic ? lane->result->fail_topic : lane->run->dead_letters.path);
 
     mr_buf text = {0};
     mr_failure shown = *failure;

@@ -186,6 +186,18 @@ void mr_packer_mark(mr_packer *packer, mr_mark mark, mr_str text)
     end_item(packer);
 }
 
+void mr_packer_position(mr_packer *packer, bool flush, mr_checkpoint_fn settled, void *data)
+{
+    pthread_mutex_lock(&packer->lock);
+    if (!packer->packet)
+        open_packet(packer);
+    mr_receipts_add_checkpoint(packer->receipts, settled, data);
+    send_packet(packer);
+    if (flush)
+        send_flush(packer);
+    pthread_mutex_unlock(&packer->lock);
+}
+
 void mr_packer_nudge(mr_packer *packer)
 {
     if (pthread_mutex_trylock(&packer->lock) != 0)

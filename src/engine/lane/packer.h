@@ -8,6 +8,7 @@ mr_packer *mr_packer_new(mr_lane *lane);
 void mr_packer_free(mr_packer *packer);
 mr_publisher *mr_packer_publisher(mr_packer *packer);
 void mr_packer_checkpoint(mr_packer *packer, mr_checkpoint_fn settled, void *data);
+void mr_packer_position(mr_packer *packer, bool flush, mr_checkpoint_fn settled, void *data);
 /* With a ledger: the unit of all that follows; and a mark that is to settle as a record would. */
 void mr_packer_enter_unit(mr_packer *packer, uint64_t unit);
 void mr_packer_mark(mr_packer *packer, mr_mark mark, mr_str text);

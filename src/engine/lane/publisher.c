@@ -69,3 +69,11 @@ void mr_publish_checkpoint(mr_publisher *publisher, mr_checkpoint_fn settled, vo
     else
         settled(data, MR_SETTLED_ABANDONED, &(mr_error){0});
 }
+
+void mr_publish_position(mr_publisher *publisher, bool flush, mr_checkpoint_fn settled, void *data)
+{
+    if (publisher->packer && !mr_run_is_preview(publisher->lane->run))
+        mr_packer_position(publisher->packer, flush, settled, data);
+    else
+        settled(data, MR_SETTLED_ABANDONED, &(mr_error){0});
+}

@@ -85,11 +85,25 @@ static mr_status add_failure(mr_publisher *publisher, const mr_failure *failure,
     return send_part_if_full(worker, err);
 }
 
+static MR_NOINLINE mr_status finish_for_messenger(mr_worker *worker, mr_doc *doc, mr_error *err)
+{
+    mr_messenger *messenger = worker->lane->messenger;
+    worker->dropped += mr_doc_is_dropped(doc);
+    mr_failure failure;
+    mr_status status = messenger->add_result(messenger, &worker->encoder, doc, worker->item,
+                                             worker->part, &failure, err);
+    if (status == MR_ERR_DOCUMENT)
+        return add_failure(&worker->publisher, &failure, err);
+    return status == MR_OK ? send_part_if_full(worker, err) : status;
+}
+
 static mr_status finish_document(void *owner, mr_doc *doc, mr_error *err)
 {
     mr_worker *worker = owner;
     bool is_dropped = mr_doc_is_dropped(doc);
     bool is_last = !worker->segment->cut;
+    if (MR_UNLIKELY(worker->lane->messenger->add_result != NULL) && is_last)
+        return finish_for_messenger(worker, doc, err);
     bool is_passed_on = worker->lane->messenger->wants_documents || !(is_last || is_dropped);
     if (is_passed_on)
         mr_packet_add(worker->part, MR_ITEM_DOCUMENT, worker->item)->doc =
@@ -129,6 +143,8 @@ static mr_status run_stages(mr_worker *worker, mr_doc *doc, mr_error *err)
     size_t entry = CLAMP(doc->first_stage, segment->first_stage, segment->end_stage);
     const mr_doc *input = entry < segment->end_stage ? mr_doc_snapshot(doc) : doc;
     worker->is_in_stages = true;
+    if (MR_UNLIKELY(worker->lane->messenger->keeps_run_ids) && entry < segment->end_stage)
+        chain->run_id = mr_doc_get(doc, MR_FIELD_RUN_ID);
     mr_status status = mr_chain_run(chain, chain->first + (entry - segment->first_stage), doc, err);
     mr_log_thread.doc_id = MR_STR_NONE;
     if (MR_UNLIKELY(status != MR_OK))
@@ -174,7 +190,8 @@ static mr_status take_published(mr_publisher *publisher, mr_doc *doc, mr_error *
     worker->published++;
     if (worker->tracker)
         return run_unless_unchanged(worker, doc, err);
-    mr_doc_put(doc, MR_FIELD_RUN_ID, &worker->run_id);
+    if (MR_LIKELY(!worker->lane->messenger->keeps_run_ids))
+        mr_doc_put(doc, MR_FIELD_RUN_ID, &worker->run_id);
     return run_stages(worker, doc, err);
 }
 
@@ -307,4 +324,9 @@ void mr_worker_free(mr_worker *worker)
 int64_t mr_worker_busy_since(const mr_worker *worker)
 {
     return worker->busy_since;
+}
+
+const mr_item *mr_worker_item(const mr_publisher *publisher)
+{
+    return ((const mr_worker *)publisher)->item;
 }
