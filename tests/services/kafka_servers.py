@@ -12,7 +12,6 @@ from kafka_kit import QUIET
 from servers import QUICK_JVM, Server, ServerError, free_port, maven_jars, program
 
 
-
 class Kafka(Server):
     """One KRaft node at `address`. Each of `listeners`, a protocol, gets a port in `ports`."""
 

@@ -115,7 +115,9 @@ def test_lucilles_form(millrace):
     assert json.loads(millrace.call(config, "-render").stdout)["jsonl"] == {"path": "-"}
     both = millrace.call(config, "-validate", "-render", "-Dworker.threads=0", code=1)
     assert json.loads(both.stdout)["worker"] == {"threads": "0"}
-    assert "'kafka.bootstrapServers' is required" in millrace.call(config, "-external", code=1).stderr
+    assert (
+        "'kafka.bootstrapServers' is required" in millrace.call(config, "-external", code=1).stderr
+    )
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,12 @@ JAAS = "org.apache.kafka.common.security.plain.PlainLoginModule required"
 @pytest.fixture
 def site(millrace):
     with MockCluster() as cluster, Site(millrace, cluster.address) as site:
-        for topic, partitions in {site.source: 3, site.dest: 3, site.fail: 1, site.events: 1}.items():
+        for topic, partitions in {
+            site.source: 3,
+            site.dest: 3,
+            site.fail: 1,
+            site.events: 1,
+        }.items():
             cluster.create(topic, partitions)
         site.kafka |= {"eventTopic": site.events, "consumer": {}}
         yield site
