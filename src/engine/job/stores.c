@@ -105,7 +105,7 @@ void mr_setup_store_defaults(mr_setup *setup, const char *block, mr_str_map sett
     mr_place place = mr_config_place(setup->block);
     mr_node *merged = mr_arena_alloc(arena, sizeof *merged);
     *merged = (mr_node){.kind = MR_CONFIG_OBJECT, .place = place};
-    for (size_t i = 0; i < mr_config_count(given); i++)
+    for (size_t i = 0; given && i < given->count; i++)
         mr_node_add(arena, merged, given->members[i]);
     for (size_t i = 0; i < settings.count; i++) {
         mr_node *value = mr_arena_alloc(arena, sizeof *value);
