@@ -51,6 +51,17 @@ def bulk_sink(program: Path, delay_ms: int) -> Iterator[Backend]:
             sink.kill()
 
 
+@contextmanager
+def s3(folder: Path) -> Iterator[Backend]:
+    command = [sys.executable, str(Path(__file__).with_name("s3_server.py")), str(folder)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        assert server.stdout
+        try:
+            yield Backend(f"http://127.0.0.1:{server.stdout.readline().strip()}", server.pid, None)
+        finally:
+            server.kill()
+
+
 def test_module(name: str) -> ModuleType:
     sys.path.append(str(Path(__file__).resolve().parents[1] / "tests" / "services"))
     return importlib.import_module(name)
@@ -95,6 +106,9 @@ def started(server: Server | None, build: Path, data: Path) -> Iterator[Backend 
             yield backend
     elif server is Server.SLOW_POSTGRES:
         with postgres(BRANDS, delay_ms=20) as backend:
+            yield backend
+    elif server is Server.SLOW_S3:
+        with s3(data) as backend:
             yield backend
     elif server is Server.OPENSEARCH:
         with opensearch() as backend:

@@ -1,5 +1,6 @@
 """The inputs of the workloads. Reordering a maker's draws changes its bytes."""
 
+import gzip
 import json
 import os
 import shutil
@@ -61,6 +62,12 @@ def json_docs(s: Source, n: int) -> Iterator[str]:
     for i in range(n):
         # One line in ten spells its non-ASCII as \uXXXX, as many exporters do.
         yield (dumps_ascii if i % 10 == 9 else dumps)(json_doc(s, i, n)) + "\n"
+
+
+def gzipped_json_docs(s: Source, n: int, path: Path) -> int:
+    with gzip.GzipFile(path, "wb", compresslevel=6, mtime=0) as file:
+        file.writelines(chunk.encode() for chunk in json_docs(s, n))
+    return path.stat().st_size
 
 
 def tiny_json_docs(s: Source, n: int) -> Iterator[str]:

@@ -41,6 +41,7 @@ def measure_with_backend(
 ) -> tuple[Cost, str]:
     before = backend.cpu_seconds()
     env = env | {"BACKEND_URL": backend.url, "BACKEND_PASSWORD": backend.password, "no_proxy": "*"}
+    env |= {"AWS_ENDPOINT_URL_S3": backend.url, "AWS_EC2_METADATA_DISABLED": "true"}
     cost, output = measure(command, job.folder, env)
     cost = replace(cost, server_cpu=backend.cpu_seconds() - before)
     if backend.take_count and (count := backend.take_count()) != job.docs:

@@ -96,6 +96,9 @@ TABLE = f"""class: "com.kmwllc.lucille.connector.jdbc.DatabaseConnector"
 BRAND_LOOKUP = f"""{DATABASE},
     sql: "SELECT name, founded FROM brands WHERE id = ? % 10000",
     keyFields: [views], inputTypes: [Long], fieldMapping {{ name: brand, founded: founded }}"""
+BUCKET = """class: "com.kmwllc.lucille.connector.FileConnector"
+  paths: ["s3://bench/"]
+  s3 { accessKeyId: bench, secretAccessKey: bench, region: us-east-1, maxNumOfPages: 1000 }"""
 
 
 class Server(Enum):
@@ -103,6 +106,7 @@ class Server(Enum):
     SLOW_SINK = auto()  # answers after 50 ms
     EMBEDDINGS = auto()  # answers after 100 ms, with vectors of 1,536 numbers
     OPENSEARCH = auto()
+    SLOW_S3 = auto()  # holds the input, and answers after 20 ms
     POSTGRES = auto()  # has run the input, which is a script
     SLOW_POSTGRES = auto()  # has a table of brands, and answers after 20 ms
 
@@ -209,6 +213,33 @@ ALL = [
         makers.small_files,
         reader="fileOptions { getFileContent: true }",
         target=6,
+    ),
+    Workload(
+        "gzip-jsonl",
+        1000000,
+        "docs.jsonl.gz",
+        makers.gzipped_json_docs,
+        reader=JSONL + ", fileOptions.handleCompressedFiles: true",
+        target=10,
+    ),
+    # Lucille fetches one object at a time, so each of its runs takes seven minutes at scale 1.
+    Workload(
+        "s3-20ms",
+        20000,
+        "objects",
+        makers.small_files,
+        connector=BUCKET,
+        server=Server.SLOW_S3,
+        has_peer=False,
+    ),
+    Workload(
+        "s3-20ms-few",
+        1000,
+        "few-objects",
+        makers.small_files,
+        connector=BUCKET,
+        server=Server.SLOW_S3,
+        target=10,
     ),
     Workload("startup", 10, "ten.jsonl", one_file(makers.json_docs), scales=False, target=50),
     bulk("bulk-null", 1000000, Server.NULL_SINK, target=15),

@@ -114,7 +114,8 @@ MR_API mr_status mr_locate(const mr_locator *locator, mr_arena *arena, mr_str lo
                            const char **path, mr_error *err);
 /* Reads a location as UTF-8 text, less any byte-order mark and with U+FFFD for bad bytes, adds it
    to the fingerprint and declares it as read. Reports an error and returns false on failure. The
-   text and the NUL after it last as long as the job, and are the caller's to overwrite. */
+   text and the NUL after it last as long as the job, and are the caller's to overwrite. During
+   validation, a file in an object store gives false and no error: see mr_job_fetch. */
 MR_API bool mr_setup_read_text(mr_setup *setup, const char *key, mr_str location, mr_str *text);
 /* Declares input, beyond the options, that decides this component's results. */
 MR_API void mr_setup_fingerprint(mr_setup *setup, mr_str bytes);

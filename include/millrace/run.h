@@ -26,6 +26,9 @@ typedef struct mr_job mr_job;
 MR_API mr_job *mr_job_load(mr_registry *registry, const char *path, mr_str_list overrides);
 /* The same for HOCON text, which `name` stands for in messages. */
 MR_API mr_job *mr_job_parse(mr_registry *registry, mr_str text, const char *name);
+/* Downloads the dictionaries, scripts and the like that a valid job has in object stores, and
+   prepares it again with them, which may add errors. mr_run_new does this if it is still to do. */
+MR_API void mr_job_fetch(mr_job *job);
 MR_API void mr_job_free(mr_job *job);
 MR_API size_t mr_job_error_count(const mr_job *job);
 /* Every error and warning, a line each. */

@@ -5,25 +5,31 @@
 #include "cli/cli.h"
 #include "engine/kafka/plan.h"
 
-static mr_job *load_with(mr_job *(*load)(mr_registry *, const char *, mr_str_list), const mr_invocation *invocation, guint operand)
+static mr_job *load_with(mr_job *(*load)(mr_registry *, const char *, mr_str_list),
+                         const mr_invocation *invocation, guint operand)
 {
     mr_str_list overrides = {(const mr_str *)(void *)invocation->overrides->data,
                              invocation->overrides->len};
-    mr_job *job =
-        load(invocation->registry, invocation->operands->pdata[operand], overrides);
+    mr_job *job = load(invocation->registry, invocation->operands->pdata[operand], overrides);
     if (!mr_job_error_count(job))
         mr_log_set_level(job->settings.log.level);
     return job;
 }
 
+static mr_job *fetched(mr_job *job)
+{
+    mr_job_fetch(job);
+    return job;
+}
+
 mr_job *mr_load_job(const mr_invocation *invocation, guint operand)
 {
-    return load_with(mr_job_load, invocation, operand);
+    return fetched(load_with(mr_job_load, invocation, operand));
 }
 
 mr_job *mr_load_job_without_connectors(const mr_invocation *invocation)
 {
-    return load_with(mr_job_load_service, invocation, 0);
+    return fetched(load_with(mr_job_load_service, invocation, 0));
 }
 
 bool mr_report_problems(const mr_job *job)
@@ -55,7 +61,7 @@ static void print_outline(const mr_job *job, const char *path)
 
 int mr_command_validate(const mr_invocation *invocation)
 {
-    mr_job *job = mr_load_job(invocation, 0);
+    mr_job *job = load_with(mr_job_load, invocation, 0);
     if (mr_config_get(job->root, "kafka"))
         mr_kafka_check(job);
     bool is_valid = mr_report_problems(job);
@@ -68,7 +74,7 @@ int mr_command_validate(const mr_invocation *invocation)
 /* Binding shows which values are secrets. Its errors are no reason not to render. */
 int mr_command_render(const mr_invocation *invocation)
 {
-    mr_job *job = mr_load_job(invocation, 0);
+    mr_job *job = load_with(mr_job_load, invocation, 0);
     int status = job->root || mr_report_problems(job) ? MR_EXIT_OK : MR_EXIT_FAILED;
     if (job->root) {
         mr_log_print((mr_str){mr_job_problems(job).ptr, job->load_problems_len});

@@ -146,7 +146,9 @@ static const char *example_of(const page *p, const mr_component *component)
 {
     const char *keys = component->example ? component->example : "";
     if (component->abi.kind == MR_STORE)
-        return mr_arena_printf(p->arena, "%s { %s }", ((const mr_store_def *)component)->block, keys).ptr;
+        return mr_arena_printf(p->arena, "%s { %s }", ((const mr_store_def *)component)->block,
+                               keys)
+            .ptr;
     const char *block =
         component->abi.kind == MR_INDEXER ? ((const mr_indexer_def *)component)->block : NULL;
     if (component->abi.kind != MR_INDEXER)

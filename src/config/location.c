@@ -37,6 +37,14 @@ static const char *file_uri_path(mr_arena *arena, const char *path, mr_error *er
     return keep(arena, decoded ? decoded : path);
 }
 
+const char *mr_location_remote_scheme(const char *location)
+{
+    const char *scheme = g_uri_peek_scheme(location);
+    bool is_remote =
+        scheme && strcmp(scheme, "file") != 0 && g_str_has_prefix(location + strlen(scheme), "://");
+    return is_remote ? scheme : NULL;
+}
+
 const char *mr_location_path(mr_arena *arena, mr_str location, mr_error *err)
 {
     const char *text = mr_arena_copy(arena, location).ptr;
@@ -44,11 +52,10 @@ const char *mr_location_path(mr_arena *arena, mr_str location, mr_error *err)
         mr_fail(err, MR_ERR_CONFIG, "the path %s", location.len ? "holds a NUL" : "is empty");
         return NULL;
     }
-    const char *scheme = g_uri_peek_scheme(text);
-    const char *rest = scheme ? text + strlen(scheme) + 1 : "";
-    if (scheme && strcmp(scheme, "file") == 0)
-        return file_uri_path(arena, rest, err);
-    if (!g_str_has_prefix(rest, "//"))
+    if (g_strcmp0(g_uri_peek_scheme(text), "file") == 0)
+        return file_uri_path(arena, text + strlen("file:"), err);
+    const char *scheme = mr_location_remote_scheme(text);
+    if (!scheme)
         return text;
     mr_fail(err, MR_ERR_CONFIG, "%s:// locations are not supported here; give a local file",
             scheme);

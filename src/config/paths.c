@@ -71,28 +71,44 @@ static mr_str keep_as_utf8(mr_setup *setup, mr_buf *buffer)
     return text;
 }
 
-bool mr_setup_read_text(mr_setup *setup, const char *key, mr_str location, mr_str *text)
+static bool read_bytes(mr_setup *setup, const char *key, mr_str location, size_t limit, mr_buf *out)
 {
+    location = mr_arena_copy(mr_setup_arena(setup), location);
+    if (setup->workspace->download && mr_location_remote_scheme(location.ptr))
+        return setup->workspace->download(setup, key, location, limit, out);
     const char *path = mr_setup_local_path(setup, key, location);
     if (!path)
         return false;
-    size_t limit = (size_t)MAX_TEXT_MIB << 20;
-    mr_buf buffer = {0};
-    int failure = mr_location_read(path, limit, &buffer);
-    mr_str bytes = mr_buf_str(&buffer);
-    bool done = false;
-    if (failure) {
+    int failure = mr_location_read(path, limit, out);
+    if (failure)
         mr_setup_error(setup, key, "cannot read '%s': %s", path, g_strerror(failure));
-    } else if (bytes.len > limit) {
-        mr_setup_error(setup, key, "'%s' passes the size limit of %d MiB", path, MAX_TEXT_MIB);
-    } else if (mr_str_starts_with(bytes, MR_STR("\xFF\xFE")) ||
-               mr_str_starts_with(bytes, MR_STR("\xFE\xFF"))) {
-        mr_setup_error(setup, key, "'%s' is UTF-16; save it with the UTF-8 encoding", path);
-    } else {
+    else
+        mr_setup_reads(setup, key, path);
+    return !failure;
+}
+
+static bool check_text(mr_setup *setup, const char *key, mr_str location, mr_str bytes)
+{
+    if (bytes.len > (size_t)MAX_TEXT_MIB << 20)
+        mr_setup_error(setup, key, "'%.*s' passes the size limit of %d MiB", MR_STR_ARG(location),
+                       MAX_TEXT_MIB);
+    else if (mr_str_starts_with(bytes, MR_STR("\xFF\xFE")) ||
+             mr_str_starts_with(bytes, MR_STR("\xFE\xFF")))
+        mr_setup_error(setup, key, "'%.*s' is UTF-16; save it with the UTF-8 encoding",
+                       MR_STR_ARG(location));
+    else
+        return true;
+    return false;
+}
+
+bool mr_setup_read_text(mr_setup *setup, const char *key, mr_str location, mr_str *text)
+{
+    mr_buf buffer = {0};
+    bool done = read_bytes(setup, key, location, (size_t)MAX_TEXT_MIB << 20, &buffer) &&
+                check_text(setup, key, location, mr_buf_str(&buffer));
+    if (done) {
         *text = keep_as_utf8(setup, &buffer);
         mr_setup_fingerprint(setup, *text);
-        mr_setup_reads(setup, key, path);
-        done = true;
     }
     mr_buf_free(&buffer);
     return done;

@@ -14,6 +14,9 @@ typedef struct {
     GHashTable *secrets; /* The set of config nodes bound to secret options. */
     GHashTable *shared;  /* Name to slot, for mr_setup_shared. */
     GArray *deferred;
+    /* The engine's, for mr_setup_read_text. It is given a location in an object store, stops soon
+       after `limit` bytes, and returns false if it reported an error or put the reading off. */
+    bool (*download)(mr_setup *setup, const char *key, mr_str location, size_t limit, mr_buf *out);
     GArray *paths; /* What mr_setup_reads and mr_setup_writes declared. */
 } mr_workspace;
 

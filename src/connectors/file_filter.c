@@ -65,7 +65,8 @@ void mr_file_filter_prepare(mr_file_filter *filter, mr_setup *setup)
     mr_str_list skipped = filter->paths_to_skip;
     filter->skipped = mr_arena_zero(mr_setup_arena(setup), skipped.count * sizeof *filter->skipped);
     for (size_t i = 0; i < skipped.count; i++)
-        filter->skipped[i] = mr_setup_store_path(setup, "filterOptions.pathsToSkip", skipped.items[i]);
+        filter->skipped[i] =
+            mr_setup_store_path(setup, "filterOptions.pathsToSkip", skipped.items[i]);
 }
 
 static bool any_skipped(const mr_file_filter *filter, const mr_store_path *folder,

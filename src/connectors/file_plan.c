@@ -31,7 +31,8 @@ const char *mr_file_unpacking_setting(mr_str extension)
 mr_file_plan mr_file_plan_for(const mr_file_connector *connector, mr_str name)
 {
     const char *slash = memrchr(name.ptr, '/', name.len);
-    mr_file_plan plan = {.inner_name = slash ? mr_str_between(slash + 1, name.ptr + name.len) : name};
+    mr_file_plan plan = {.inner_name =
+                             slash ? mr_str_between(slash + 1, name.ptr + name.len) : name};
     mr_str extension = mr_file_extension(name);
     if (connector->files.decompress) {
         plan.is_short_for_tar = is_among(extension, compressed_tar);

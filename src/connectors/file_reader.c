@@ -139,7 +139,8 @@ static mr_status read_compressed(const reading *self, const mr_file_plan *plan, 
 static mr_allowance allowance_for(const mr_file_connector *connector, const mr_file_info *info)
 {
     uint64_t most;
-    if (!info->regular || !g_uint64_checked_mul(&most, info->size, (uint64_t)connector->files.max_expansion) ||
+    if (!info->regular ||
+        !g_uint64_checked_mul(&most, info->size, (uint64_t)connector->files.max_expansion) ||
         !g_uint64_checked_add(&most, most, free_expansion))
         most = UINT64_MAX;
     return (mr_allowance){most, "fileOptions.maxExpansion"};

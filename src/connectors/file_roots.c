@@ -92,9 +92,8 @@ bool mr_roots_find_namesake(const mr_roots *roots, const mr_root *root, const mr
     for (size_t i = 0; i < root->folders_before; i++) {
         const mr_root *folder = roots->folders->pdata[i];
         mr_store_path other = folder->path;
-        g_autofree char *key =
-            g_strdup_printf("%.*s%s%s", (int)folder->stem_start, other.key.ptr,
-                            folder->stem_start > other.key.len ? "/" : "", stem);
+        g_autofree char *key = g_strdup_printf("%.*s%s%s", (int)folder->stem_start, other.key.ptr,
+                                               folder->stem_start > other.key.len ? "/" : "", stem);
         other.key = mr_str_from(key);
         if (!mr_store_paths_equal(&other, file) && is_reached(roots, folder, &other, filter))
             return mr_store_uri(uri, &other);

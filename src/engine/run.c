@@ -5,6 +5,7 @@
 
 mr_run *mr_run_new(mr_job *job)
 {
+    mr_job_fetch(job);
     mr_run *run = g_new0(mr_run, 1);
     run->job = job;
     run->id = g_uuid_string_random();

@@ -11,7 +11,8 @@
 mr_registry *mr_registry_new_built_in(void)
 {
     const mr_component *const *const lists[] = {mr_builtin_connectors, mr_builtin_handlers,
-                                                mr_builtin_stages, mr_builtin_indexers, mr_builtin_stores};
+                                                mr_builtin_stages, mr_builtin_indexers,
+                                                mr_builtin_stores};
     mr_registry *registry = mr_registry_new();
     mr_error err;
     for (size_t i = 0; i < MR_COUNT(lists); i++) {

@@ -8,6 +8,7 @@
 #include "millrace/handler.h"
 #include "millrace/indexer.h"
 #include "millrace/stage.h"
+#include "millrace/store.h"
 
 /* One line on standard error, which the harness collects as an event. */
 #define PROBE_EVENT(format, ...) (void)fprintf(stderr, "probe: " format "\n", __VA_ARGS__)
@@ -23,5 +24,6 @@ extern const mr_stage_def probe_batch_stage;
 extern const mr_stage_def probe_sql_stage;
 extern const mr_codec_def probe_codec;
 extern const mr_indexer_def probe_indexer;
+extern const mr_store_def probe_store;
 
 #endif

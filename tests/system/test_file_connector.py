@@ -265,7 +265,7 @@ def test_a_file_can_move_to_another_file_system(millrace):
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
-        ({"paths": ["s3://bucket/key"]}, "s3:// locations are not supported"),
+        ({"paths": ["s3://bucket/key"]}, "needs the block 's3 { }' here"),
         ({"paths": ["a", "b"], "fileOptions": MOVES}, "only when paths has one entry"),
         ({"filterOptions": {"publishMode": "incremental"}}, "incremental needs a 'state' block"),
         ({"filterOptions": {"includes": ["*.csv"]}}, "for *.csv, write .*[.]csv"),

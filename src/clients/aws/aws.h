@@ -25,6 +25,13 @@ typedef struct {
     mr_cancel *cancel;
 } mr_aws_search;
 
+/* signer.c */
+
+/* The rows of mr_aws_options that say whose credentials to use. */
+extern const mr_option mr_aws_credential_options[];
+/* Absent if neither the settings, the environment nor the profile has one. */
+mr_str mr_aws_find_region(const mr_aws_settings *settings, mr_arena *arena);
+
 /* sigv4.c */
 
 /* Adds the signature's headers, and puts the URL's query into the form that was signed. */

@@ -15,17 +15,7 @@ typedef struct {
     int64_t renewal_time;
 } signer;
 
-const mr_option mr_aws_options[] = {
-    {.name = "region",
-     .type = MR_OPT_STRING,
-     .help =
-         "By default the one in the host's name, AWS_REGION, AWS_DEFAULT_REGION or the profile.",
-     .offset = offsetof(mr_aws_settings, region)},
-    {.name = "service",
-     .type = MR_OPT_STRING,
-     .non_empty = true,
-     .help = "The name to sign for, such as es or aoss. By default it follows from the host.",
-     .offset = offsetof(mr_aws_settings, service)},
+const mr_option mr_aws_credential_options[] = {
     {.name = "profile",
      .type = MR_OPT_STRING,
      .non_empty = true,
@@ -48,6 +38,21 @@ const mr_option mr_aws_options[] = {
      .secret = true,
      .help = "The token of that key, if it is temporary.",
      .offset = offsetof(mr_aws_settings, session_token)},
+    {0},
+};
+
+const mr_option mr_aws_options[] = {
+    {.name = "region",
+     .type = MR_OPT_STRING,
+     .help =
+         "By default the one in the host's name, AWS_REGION, AWS_DEFAULT_REGION or the profile.",
+     .offset = offsetof(mr_aws_settings, region)},
+    {.name = "service",
+     .type = MR_OPT_STRING,
+     .non_empty = true,
+     .help = "The name to sign for, such as es or aoss. By default it follows from the host.",
+     .offset = offsetof(mr_aws_settings, service)},
+    {.type = MR_OPT_GROUP, .options = mr_aws_credential_options},
     {0},
 };
 
@@ -118,7 +123,7 @@ static void release(void *data)
     mr_arena_free(((signer *)data)->arena);
 }
 
-static mr_str find_region(const mr_aws_settings *settings, mr_arena *arena)
+mr_str mr_aws_find_region(const mr_aws_settings *settings, mr_arena *arena)
 {
     mr_str region = settings->region.ptr ? settings->region : mr_aws_variable("AWS_REGION");
     if (!region.ptr)
@@ -134,7 +139,7 @@ void mr_http_sign_for_aws(mr_http *http, mr_setup *setup, const char *key,
     signer *self = mr_arena_alloc(mr_setup_arena(setup), sizeof *self);
     *self = (signer){http, *settings, PTHREAD_MUTEX_INITIALIZER};
     mr_setup_defer(setup, release, self);
-    mr_str region = mr_arena_copy(http->arena, find_region(settings, mr_setup_arena(setup)));
+    mr_str region = mr_arena_copy(http->arena, mr_aws_find_region(settings, mr_setup_arena(setup)));
     self->settings.region = region;
     /* It becomes part of STS's host name. */
     if (!region.len || strspn(region.ptr, G_CSET_a_2_z G_CSET_DIGITS "-") != region.len)

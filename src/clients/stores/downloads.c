@@ -110,7 +110,8 @@ static void fetch_piece(void *task, size_t thread)
 static void request_pieces(mr_downloads *queue)
 {
     download *file;
-    while (queue->held_bytes < queue->most_bytes && (file = g_queue_peek_head(&queue->unrequested))) {
+    while (queue->held_bytes < queue->most_bytes &&
+           (file = g_queue_peek_head(&queue->unrequested))) {
         size_t length = MIN(file->wanted - file->requested, PIECE_BYTES);
         piece *part = g_malloc(sizeof *part + length);
         *part = (piece){file, file->requested, length};

@@ -98,7 +98,8 @@ static void close_file(void *state)
     g_free(file);
 }
 
-mr_status mr_local_open(const char *path, mr_cancel *cancel, mr_stream *stream, mr_file_info *info, mr_error *err)
+mr_status mr_local_open(const char *path, mr_cancel *cancel, mr_stream *stream, mr_file_info *info,
+                        mr_error *err)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (fd < 0)

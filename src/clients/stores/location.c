@@ -1,4 +1,5 @@
 /* From a location to a place in a store, and from that to a URI. */
+#include "config/location.h"
 #include "clients/stores/local.h"
 #include "clients/stores/store.h"
 
@@ -38,7 +39,8 @@ static mr_status split(mr_arena *arena, mr_str location, mr_store_path *path, mr
     const char *bucket = strstr(location.ptr, "://") + strlen("://");
     const char *end = strchrnul(bucket, '/');
     /* It goes into requests as it is. */
-    if (end == bucket || bucket + strspn(bucket, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-:") != end)
+    if (end == bucket ||
+        bucket + strspn(bucket, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-:") != end)
         return mr_fail(err, MR_ERR_DOCUMENT, "what follows :// is not a bucket's or a host's name");
     size_t key_start = (size_t)(end - location.ptr) + (*end == '/');
     const mr_store *store = path->store;
@@ -57,9 +59,8 @@ mr_status mr_stores_locate(const mr_stores *stores, mr_arena *arena, mr_str loca
                            mr_store_path *path, mr_error *err)
 {
     location = mr_arena_copy(arena, location);
-    const char *scheme = g_uri_peek_scheme(location.ptr);
-    if (scheme && !g_str_equal(scheme, "file") && strlen(location.ptr) == location.len &&
-        g_str_has_prefix(location.ptr + strlen(scheme), "://")) {
+    const char *scheme = mr_location_remote_scheme(location.ptr);
+    if (scheme && strlen(location.ptr) == location.len) {
         MR_TRY(find_store(stores, scheme, &path->store, err));
         return split(arena, location, path, err);
     }

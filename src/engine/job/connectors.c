@@ -24,7 +24,9 @@ const mr_option mr_common_connector_options[] = {
      .default_value = "false",
      .help = "Merge consecutive documents that share an id, turning their fields into lists.",
      .offset = offsetof(mr_connector_plan, collapse)},
-    {.type = MR_OPT_GROUP, .options = mr_store_block_options, .offset = offsetof(mr_connector_plan, stores)},
+    {.type = MR_OPT_GROUP,
+     .options = mr_store_block_options,
+     .offset = offsetof(mr_connector_plan, stores)},
     {0},
 };
 
@@ -51,7 +53,8 @@ static void plan_connector(mr_job *job, const mr_config *block)
         &scope, block, mr_arena_printf(job->workspace.arena, "connector '%s'", name.ptr).ptr);
 
     const mr_component *component = mr_job_find_component(&setup, MR_CONNECTOR, "class");
-    bool is_bound = mr_job_bind_component(&setup, component, (mr_binding){mr_common_connector_options, connector}, &connector->self);
+    bool is_bound = mr_job_bind_component(
+        &setup, component, (mr_binding){mr_common_connector_options, connector}, &connector->self);
     mr_job_plan_stores(&setup, &connector->stores);
     if (is_bound) {
         connector->name = name;

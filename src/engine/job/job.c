@@ -37,13 +37,18 @@ static void plan_settings(mr_job *job)
     plan_dead_letters(job, &setup);
 }
 
-static mr_job *new_job(mr_registry *registry, const char *folder)
+static mr_job *start_job(mr_job *job, mr_registry *registry, const char *folder)
 {
-    mr_job *job = g_new0(mr_job, 1);
-    job->registry = registry;
+    *job = (mr_job){.registry = registry};
     mr_workspace_init(&job->workspace);
     job->workspace.config_dir = mr_arena_copy(job->workspace.arena, mr_str_from(folder)).ptr;
+    job->workspace.download = mr_job_download;
     return job;
+}
+
+static mr_job *new_job(mr_registry *registry, const char *folder)
+{
+    return start_job(g_new(mr_job, 1), registry, folder);
 }
 
 static mr_job *plan(mr_job *job, const mr_config *root)
@@ -90,11 +95,26 @@ mr_job *mr_job_parse(mr_registry *registry, mr_str text, const char *name)
     return plan(job, mr_config_parse(job->workspace.arena, text, name, &job->workspace.problems));
 }
 
+void mr_job_fetch(mr_job *job)
+{
+    if (!job->lacks_remote_files || mr_job_error_count(job))
+        return;
+    mr_job *offline = g_memdup2(job, sizeof *job);
+    start_job(job, offline->registry, offline->workspace.config_dir);
+    job->offline = offline;
+    job->is_service = offline->is_service;
+    mr_buf_append(&job->workspace.problems.text,
+                  (mr_str){mr_job_problems(offline).ptr, offline->load_problems_len});
+    plan(job, offline->root);
+}
+
 void mr_job_free(mr_job *job)
 {
     if (job->has_stuck_threads)
         return;
     mr_workspace_clear(&job->workspace);
+    if (job->offline)
+        mr_job_free(job->offline);
     g_free(job);
 }
 

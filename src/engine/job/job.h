@@ -5,8 +5,8 @@
 #include "config/setup.h"
 #include "engine/job/conditions.h"
 #include "engine/job/registry.h"
-#include "engine/sync/settings.h"
 #include "engine/kafka/options.h"
+#include "engine/sync/settings.h"
 #include "millrace/connector.h"
 #include "millrace/embed.h"
 #include "millrace/http.h"
@@ -177,9 +177,11 @@ struct mr_job {
     size_t connector_count;
     mr_indexer_plan indexer;
     const char *dead_letter_path; /* NULL for the default, in MR_DEAD_LETTER_FOLDER. */
-    GSList *watched_paths; /* In the arena. */
+    GSList *watched_paths;        /* In the arena. */
     mr_kafka_plan *kafka;         /* NULL for a local run. */
     bool is_service;              /* It reads a topic, and its config's connectors do not run. */
+    bool lacks_remote_files;
+    mr_job *offline; /* What it was before mr_job_fetch, which still holds the config. */
     bool is_replay;
     bool has_stuck_threads; /* They may still use it, so it is never freed. */
 };
@@ -226,6 +228,8 @@ void mr_job_prepare_component(mr_setup *setup, const mr_component *component, vo
 
 /* Before the component is prepared, for mr_setup_stores. */
 void mr_job_plan_stores(mr_setup *setup, const mr_store_blocks *blocks);
+/* A workspace's `download`. */
+bool mr_job_download(mr_setup *setup, const char *key, mr_str location, size_t limit, mr_buf *out);
 void mr_job_plan_pipelines(mr_job *job);
 /* Reports an error at `key`, and returns NULL, if there is none of that name. */
 const mr_pipeline_plan *mr_job_find_pipeline(const mr_job *job, mr_setup *setup, const char *key,

@@ -47,7 +47,9 @@ const mr_option mr_common_stage_options[] = {
     {.type = MR_OPT_GROUP,
      .options = mr_condition_options,
      .offset = offsetof(mr_stage_plan, conditions)},
-    {.type = MR_OPT_GROUP, .options = mr_store_block_options, .offset = offsetof(mr_stage_plan, stores)},
+    {.type = MR_OPT_GROUP,
+     .options = mr_store_block_options,
+     .offset = offsetof(mr_stage_plan, stores)},
     {0},
 };
 
@@ -93,7 +95,8 @@ static void plan_stage(mr_job *job, mr_pipeline_plan *pipeline, const mr_config 
 
     const mr_component *component = mr_job_find_component(&setup, MR_STAGE, "class");
     stage->def = (const mr_stage_def *)component;
-    bool is_bound = mr_job_bind_component(&setup, component, (mr_binding){mr_common_stage_options, stage}, &stage->self);
+    bool is_bound = mr_job_bind_component(
+        &setup, component, (mr_binding){mr_common_stage_options, stage}, &stage->self);
     mr_job_plan_stores(&setup, &stage->stores);
     if (is_bound)
         mr_job_prepare_component(&setup, component, stage->self);

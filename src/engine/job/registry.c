@@ -57,11 +57,9 @@ const mr_component *mr_registry_at(const mr_registry *registry, size_t index)
 
 const char *mr_component_kind_name(mr_component_kind kind)
 {
-    static const char *const names[] = {[MR_CONNECTOR] = "connector",
-                                        [MR_HANDLER] = "file handler",
-                                        [MR_STAGE] = "stage",
-                                        [MR_INDEXER] = "indexer", [MR_STORE] = "store",
-[MR_CODEC] = "codec"};
+    static const char *const names[] = {
+        [MR_CONNECTOR] = "connector", [MR_HANDLER] = "file handler", [MR_STAGE] = "stage",
+        [MR_INDEXER] = "indexer",     [MR_STORE] = "store",          [MR_CODEC] = "codec"};
     return names[kind];
 }
 
@@ -106,7 +104,8 @@ static bool is_complete(const definition *def)
     case MR_INDEXER:
         return def->indexer.encode && def->indexer.send;
     case MR_STORE:
-        return def->store.schemes && def->store.block && def->store.list && def->store.examine && def->store.fetch;
+        return def->store.schemes && def->store.block && def->store.list && def->store.examine &&
+               def->store.fetch;
     case MR_CODEC:
         return def->codec.decode || def->codec.encode;
     }

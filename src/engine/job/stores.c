@@ -118,3 +118,40 @@ void mr_setup_store_defaults(mr_setup *setup, const char *block, mr_str_map sett
         if (g_str_equal(stores->items[i].block_path, block))
             plan_store(&stores->items[i], setup, merged);
 }
+
+static mr_status download(const mr_stores *stores, mr_arena *arena, mr_str location, size_t limit,
+                          mr_buf *out, mr_error *err)
+{
+    enum {
+        STEP = 1 << 20
+    };
+    mr_stream stream;
+    MR_TRY(mr_stores_open(stores, &(mr_store_call){NULL, arena}, location, &stream, &(uint64_t){0},
+                          err));
+    mr_status status = MR_OK;
+    for (bool ended = false; status == MR_OK && !ended && out->len <= limit;) {
+        size_t count = 0;
+        size_t room = MIN(stream.size_hint + 1, STEP);
+        status = stream.read(stream.state, mr_buf_reserve(out, room), room, &count, &ended, err);
+        out->len += count;
+    }
+    stream.close(stream.state);
+    return status;
+}
+
+bool mr_job_download(mr_setup *setup, const char *key, mr_str location, size_t limit, mr_buf *out)
+{
+    mr_job *job = ((const mr_setup_scope *)setup->engine)->job;
+    const mr_stores *stores = mr_setup_stores(setup);
+    mr_arena *arena = mr_setup_arena(setup);
+    mr_error err;
+    if (mr_stores_locate(stores, arena, location, &(mr_store_path){0}, &err) != MR_OK)
+        mr_setup_error(setup, key, "%s", err.message);
+    else if (!job->offline)
+        job->lacks_remote_files = true;
+    else if (download(stores, arena, location, limit, out, &err) != MR_OK)
+        mr_setup_error(setup, key, "cannot read '%s': %s", location.ptr, err.message);
+    else
+        return true;
+    return false;
+}

@@ -9,7 +9,8 @@ mr_status mr_allowance_spend(mr_allowance *allowance, uint64_t bytes, mr_error *
     if (allowance->given <= allowance->most)
         return MR_OK;
     return mr_fail(err, MR_ERR_DOCUMENT,
-                   "it unpacks to more than the %" PRIu64 " bytes that %s allows a file of its size",
+                   "it unpacks to more than the %" PRIu64
+                   " bytes that %s allows a file of its size",
                    allowance->most, allowance->setting);
 }
 

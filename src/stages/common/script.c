@@ -23,6 +23,9 @@ bool mr_script_read(mr_script *script, mr_setup *setup)
         return true;
     if (!mr_setup_read_text(setup, "scriptPath", script->path, &script->text))
         return false;
-    script->path = mr_str_from(mr_setup_local_path(setup, "scriptPath", script->path));
+    const char *path;
+    if (mr_locate(mr_setup_locator(setup), mr_setup_arena(setup), script->path, &path,
+                  &(mr_error){0}) == MR_OK)
+        script->path = mr_str_from(path);
     return true;
 }

@@ -2,6 +2,7 @@
 #include <glib.h>
 #include <unistd.h>
 
+#include "config/location.h"
 #include "formats/pdf.h"
 #include "millrace/json.h"
 #include "millrace/text.h"
@@ -267,7 +268,8 @@ static mr_status process(void *self, mr_doc *doc, mr_error *err)
     uint64_t size;
     mr_status status =
         mr_file_fields_open(&stage->fields, &origin, mr_doc_arena(doc), &input, &size, err);
-    if (status == MR_ERR_DOCUMENT) {
+    /* A store that is down must not pass for a file that is missing. */
+    if (status == MR_ERR_DOCUMENT && !mr_location_remote_scheme(origin.name)) {
         mr_log(MR_LOG_WARN, "ApplyOCR", "%s", err->message);
         return MR_OK;
     }

@@ -32,7 +32,8 @@ mr_status mr_file_fields_open(const mr_file_fields *fields, const mr_origin *ori
 {
     mr_store_call call = {fields->cancel, arena};
     mr_stream stream;
-    if (mr_stores_open(fields->stores, &call, mr_str_from(origin->name), &stream, size, err) != MR_OK)
+    if (mr_stores_open(fields->stores, &call, mr_str_from(origin->name), &stream, size, err) !=
+        MR_OK)
         return mr_error_prefix(err, "field '%s', %s", fields->path_field.ptr, origin->name);
     *input = mr_input_from_stream(origin, &stream);
     return MR_OK;

@@ -10,7 +10,7 @@ typedef struct {
     mr_str path_field;
     mr_str content_field;
     const mr_stores *stores; /* Set by `prepare`. */
-    mr_cancel *cancel; /* Set by `start`. */
+    mr_cancel *cancel;       /* Set by `start`. */
 } mr_file_fields;
 
 extern const mr_option mr_file_field_options[];

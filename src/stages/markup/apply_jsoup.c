@@ -2,7 +2,7 @@
 #include "formats/html/charset.h"
 #include "formats/html/content.h"
 #include "formats/html/selector.h"
-#include "millrace/input.h"
+#include "millrace/store.h"
 #include "millrace/text.h"
 #include "stages/markup/source_text.h"
 
@@ -24,6 +24,8 @@ typedef struct {
     extraction *extractions;
     size_t count;
     mr_limits limits;
+    const mr_stores *stores;
+    mr_cancel *cancel;
 
     mr_html_parser *parser;
     mr_arena *scratch;
@@ -41,7 +43,7 @@ static const mr_option options[] = {
      .offset = offsetof(apply_jsoup, bytes_field)},
     {.name = "filePathField",
      .type = MR_OPT_FIELD,
-     .help = "Field that holds the path of a local HTML file.",
+     .help = "Field that holds the path or URI of an HTML file.",
      .offset = offsetof(apply_jsoup, path_field)},
     {.name = "charset",
      .type = MR_OPT_STRING,
@@ -107,6 +109,7 @@ static void prepare(void *self, mr_setup *setup)
 {
     apply_jsoup *stage = self;
     stage->limits = *mr_setup_limits(setup);
+    stage->stores = mr_setup_stores(setup);
     if (!!stage->path_field.ptr + !!stage->bytes_field.ptr + !!stage->string_field.ptr != 1)
         mr_setup_error(setup, NULL,
                        "give exactly one of 'filePathField', 'byteArrayField' and 'stringField'");
@@ -131,6 +134,7 @@ static mr_status start(void *self, mr_run *run, size_t worker, mr_error *err)
     apply_jsoup *stage = self;
     MR_TRY(mr_html_parser_new((size_t)stage->limits.max_depth, &stage->parser, err));
     stage->scratch = mr_arena_new();
+    stage->cancel = mr_run_cancel(run);
     return MR_OK;
 }
 
@@ -145,17 +149,14 @@ static mr_status stop(void *self, mr_error *err)
 
 static mr_status read_file(apply_jsoup *stage, const char *path, mr_str *bytes, mr_error *err)
 {
-    mr_file_info info;
-    MR_TRY(mr_file_examine(path, true, &info, err));
-    if (!info.regular)
-        return mr_fail(err, MR_ERR_DOCUMENT, "it is not a regular file");
-    if (info.size > (uint64_t)stage->limits.max_record_bytes)
-        return mr_fail_too_long(&stage->limits, err);
-    mr_origin origin = {path};
-    mr_input *input;
-    MR_TRY(mr_input_open(&origin, path, NULL, &input, NULL, err));
-    mr_status status = mr_input_want(input, info.size, err);
-    *bytes = mr_arena_copy(stage->scratch, mr_input_window(input));
+    mr_store_call call = {stage->cancel, stage->scratch};
+    mr_stream stream;
+    uint64_t size;
+    MR_TRY(mr_stores_open(stage->stores, &call, mr_str_from(path), &stream, &size, err));
+    mr_input *input = mr_input_from_stream(&(mr_origin){path}, &stream);
+    mr_status status = mr_input_read_all(input, size, &stage->limits, bytes, err);
+    if (status == MR_OK)
+        *bytes = mr_arena_copy(stage->scratch, *bytes);
     mr_input_close(input);
     return status;
 }
