@@ -43,7 +43,6 @@ static const mr_option options[] = {
     {.name = "paths",
      .type = MR_OPT_STRING_LIST,
      .required = true,
-     .non_empty = true,
      .help = "Files and folders to read, in order, as paths or as URIs of any store.",
      .offset = offsetof(mr_file_connector, roots.locations)},
     {.name = "fileHandlers",
@@ -64,7 +63,8 @@ static const mr_option options[] = {
     {.name = "state",
      .type = MR_OPT_OBJECT,
      .options = mr_state_options,
-     .help = "With this block, even empty, the connector remembers which files it has published; by default in state/NAME.db.",
+     .help = "With this block, even empty, the connector remembers which files it has published; "
+             "by default in state/NAME.db.",
      .offset = offsetof(mr_file_connector, state)},
     {0},
 };
@@ -91,7 +91,8 @@ static mr_status make_tombstone(const void *self, mr_str uri, mr_arena *arena, m
     int64_t microseconds = g_get_real_time();
     struct timespec now = {microseconds / G_USEC_PER_SEC, microseconds % G_USEC_PER_SEC * 1000};
     mr_file_info info = {.modified = now, .created = now, .has_created = true};
-    MR_TRY(mr_file_document(arena, ((const mr_file_connector *)self)->id_prefix, uri, &info, doc, err));
+    MR_TRY(mr_file_document(arena, ((const mr_file_connector *)self)->id_prefix, uri, &info, doc,
+                            err));
     MR_TRY(mr_doc_set(*doc, MR_STR("file_expired"), mr_value_bool(true), err));
     mr_doc_skip(*doc);
     return MR_OK;
@@ -109,7 +110,8 @@ static void prepare_state(mr_file_connector *connector, mr_setup *setup)
     if (mr_setup_has(setup, "state"))
         mr_setup_state(setup, "state", &connector->state);
     else if (filter->publish_mode)
-        mr_setup_error(setup, "filterOptions.publishMode", "incremental needs a 'state' block; state {} will do");
+        mr_setup_error(setup, "filterOptions.publishMode",
+                       "incremental needs a 'state' block; state {} will do");
 }
 
 static void prepare(void *self, mr_setup *setup)
@@ -121,6 +123,11 @@ static void prepare(void *self, mr_setup *setup)
     connector->handlers = mr_setup_handlers(setup, connector->handlers_block);
     add_old_spelling(connector, setup, "csv", files->csv);
     add_old_spelling(connector, setup, "json", files->json);
+    /* Lucille's examples take it from the environment, and are validated without one. */
+    if (!connector->roots.locations.count) {
+        mr_setup_warn(setup, "paths", "'paths' is empty, so a run will fail; is a variable unset?");
+        return;
+    }
     mr_roots_prepare(&connector->roots, setup);
     mr_file_filter_prepare(&connector->filter, setup);
     mr_mover_prepare(&files->mover, setup, "fileOptions.", connector->roots.items[0].path.store);

@@ -30,7 +30,9 @@ static void note_unopened(dispatcher *self, mr_str extension)
     if (!g_hash_table_add(self->extensions_noted, g_strdup(lower)))
         return;
     if (setting)
-        mr_log(MR_LOG_WARN, "FileConnector", "each .%s file becomes one document; to read what it holds, set fileOptions.%s", lower, setting);
+        mr_log(MR_LOG_WARN, "FileConnector",
+               "each .%s file becomes one document; to read what it holds, set fileOptions.%s",
+               lower, setting);
     else
         mr_log(MR_LOG_WARN, "FileConnector",
                "each .%s file becomes one document; for one per record, add fileHandlers { %s {} }",
@@ -64,14 +66,16 @@ static mr_status read_file(dispatcher *self, const mr_found_file *file, mr_error
     mr_file_plan plan = mr_file_plan_for(self->connector, entry->path.key);
     bool is_opened = mr_file_plan_opens(&plan);
     if (!is_opened)
-        note_unopened(self, plan.is_short_for_tar ? MR_STR("tar") : mr_file_extension(plan.inner_name));
+        note_unopened(self,
+                      plan.is_short_for_tar ? MR_STR("tar") : mr_file_extension(plan.inner_name));
 
     mr_file_info info = entry->info;
     if (!self->downloads)
         MR_TRY(examine_local(self, entry, is_opened, &info, err));
-    uint64_t small_size = plan.is_compressed || plan.is_archive ? small_packed_size : small_file_size;
-    bool share_out = is_opened && (info.size > small_size ||
-                                   mr_publisher_records_are_costly(self->publisher));
+    uint64_t small_size =
+        plan.is_compressed || plan.is_archive ? small_packed_size : small_file_size;
+    bool share_out =
+        is_opened && (info.size > small_size || mr_publisher_records_are_costly(self->publisher));
     if (!info.regular)
         mr_publisher_reads_stream(self->publisher);
     if (share_out || !info.regular || file->content.size_hint > small_file_size)
@@ -152,7 +156,8 @@ static mr_status publish_root(dispatcher *self, mr_run *run, mr_error *err)
     if (!mr_store_is_local(root->path.store))
         MR_TRY(mr_downloads_new(root->path.store, mr_run_stop_signal(run), &self->downloads, err));
     self->source = mr_file_source_open(self->connector, root, self->publisher);
-    mr_file_lister lister = {self->connector, root, run, take_file, publish_failure, self, omit_file};
+    mr_file_lister lister = {self->connector, root, run,      take_file,
+                             publish_failure, self, omit_file};
     mr_status status = mr_file_list(&lister, err);
     if (status == MR_OK && self->downloads)
         status = publish_downloads(self, true, err);
@@ -165,10 +170,13 @@ static mr_status publish_root(dispatcher *self, mr_run *run, mr_error *err)
 mr_status mr_file_connector_execute(void *self, mr_run *run, mr_publisher *publisher, mr_error *err)
 {
     mr_file_connector *connector = self;
+    if (!connector->roots.locations.count)
+        return mr_fail(err, MR_ERR_FATAL, "'paths' is empty");
     MR_TRY(mr_roots_start(&connector->roots, run, err));
     g_autoptr(GHashTable) noted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (size_t i = 0; i < connector->roots.locations.count; i++) {
-        dispatcher files = {connector, publisher, &connector->roots.items[i], .extensions_noted = noted};
+        dispatcher files = {connector, publisher, &connector->roots.items[i],
+                            .extensions_noted = noted};
         MR_TRY(publish_root(&files, run, err));
     }
     return MR_OK;
@@ -205,8 +213,8 @@ uint64_t mr_file_connector_measure(const void *self, mr_run *run)
         mr_file_lister lister = {connector, &root, run, measure_file, ignore_failure, &total};
         mr_error ignored;
         /* Listing an object store twice would cost time and money. */
-        if (!mr_store_is_local(root.path.store) || mr_root_examine(&root, &ignored) != MR_OK || !(root.info.regular || root.info.folder) ||
-            mr_file_list(&lister, &ignored) != MR_OK)
+        if (!mr_store_is_local(root.path.store) || mr_root_examine(&root, &ignored) != MR_OK ||
+            !(root.info.regular || root.info.folder) || mr_file_list(&lister, &ignored) != MR_OK)
             return 0;
     }
     return total.work;

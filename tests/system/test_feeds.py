@@ -63,10 +63,11 @@ def test_an_rss_item_has_its_fields_in_order(millrace):
 def test_an_atom_entry_takes_its_own_link_and_date(millrace):
     feed = """<a:feed xmlns:a="http://www.w3.org/2005/Atom"><a:title>no</a:title><a:entry>
         <a:source><a:id>no</a:id></a:source><a:id>1</a:id><a:link rel="edit" href="no"/>
-        <a:link href="yes"/><a:updated>2020-01-01T00:00:00Z</a:updated>
+        <a:content>c</a:content><a:link href="yes"/><a:updated>2020-01-01T00:00:00Z</a:updated>
         <a:published>2003-12-13T08:29:29.5-04:00</a:published></a:entry></a:feed>"""
     assert without(read(millrace, feed).docs) == [
         {"id": "1", "guid": "1", "link": "yes", "pubDate": "2003-12-13T12:29:29.500Z"}
+        | {"content": "c", "description": "c"}
     ]
 
 

@@ -295,3 +295,9 @@ def test_a_sequence_counts_up(millrace):
 def test_sleeping_needs_no_pipeline(millrace):
     result = millrace.run({"class": "SleepConnector", "duration": 1, "pipeline": None})
     assert result.docs == []
+
+
+def test_empty_paths_validate_with_a_warning_and_fail_a_run(millrace):
+    config = millrace.config(file_connector())
+    assert "'paths' is empty, so a run will fail" in millrace.call("validate", config).stderr
+    assert "exception. 'paths' is empty" in millrace.call("run", config, code=1).stderr

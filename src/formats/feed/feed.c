@@ -147,6 +147,8 @@ static mr_feed_item read_item(const xmlNode *item, mr_arena *arena)
         else if (is_named(&self, node, "category"))
             read_category(&self, node);
     }
+    if (!self.item.description.ptr)
+        self.item.description = self.item.content;
     const xmlNode *guid = child_of(&self, item, "guid");
     mr_str flag = guid ? attribute_of(&self, guid, "isPermaLink") : MR_STR_NONE;
     if (flag.ptr)
