@@ -6,10 +6,12 @@
 #include <unistd.h>
 
 #include "connectors/connectors.h"
+#include "connectors/file_unit.h"
 #include "connectors/parquet_module.h"
 #include "connectors/store_path.h"
 #include "millrace/json.h"
 #include "millrace/text.h"
+#include "millrace/sync.h"
 
 typedef struct {
     mr_str location;
@@ -87,6 +89,7 @@ static void prepare(void *self, mr_setup *setup)
 {
     parquet_connector *connector = self;
     connector->module = mr_setup_module(setup, "duckdb");
+    mr_setup_lists_source(setup);
     connector->prefix = mr_setup_id_prefix(setup);
     mr_str location = location_of(connector, mr_setup_arena(setup));
     bool has_keys = connector->s3_keys[0].ptr && connector->s3_keys[1].ptr;
@@ -112,6 +115,7 @@ typedef struct {
 
     /* The rest is for one file. */
     mr_buf name;
+    mr_file_unit version;
     const char *stem;
     mr_str_list columns;
     size_t id_column; /* `columns.count` if there is none. */
@@ -215,7 +219,6 @@ static mr_status read_file(reader *self, mr_entry *entry, const char *stem, mr_e
     const mr_parquet_module *module = self->connector->module;
     g_autofree char *valid_stem = g_utf8_make_valid(stem, -1);
     self->stem = valid_stem;
-    self->file_count++;
     mr_store_uri(&self->name, &entry->path);
     int descriptor = -1;
     mr_status status = open_seekable(self, entry, &descriptor, err);
@@ -232,6 +235,20 @@ static mr_status read_file(reader *self, mr_entry *entry, const char *stem, mr_e
                : status;
 }
 
+static mr_status take_file(reader *self, mr_entry *entry, const char *stem, mr_error *err)
+{
+    self->file_count++;
+    /* With a limit, what a file gives depends on those before it. */
+    if (self->connector->limit < 0)
+        mr_file_unit_describe(&self->version, entry, self->publisher);
+    if (mr_publisher_skips_unit(self->publisher, &self->version.unit))
+        return MR_OK;
+    mr_publish_unit_start(self->publisher, &self->version.unit);
+    MR_TRY(read_file(self, entry, stem, err));
+    mr_publish_unit_end(self->publisher, &self->version.unit);
+    return MR_OK;
+}
+
 static mr_status visit(void *context, mr_entry *entry, bool *skip, mr_error *err)
 {
     reader *self = context;
@@ -241,7 +258,7 @@ static mr_status visit(void *context, mr_entry *entry, bool *skip, mr_error *err
         !g_str_has_suffix(key, "parquet"))
         return MR_OK;
     const char *below = key + self->root.key.len;
-    return read_file(self, entry, below + (*below == '/'), err);
+    return take_file(self, entry, below + (*below == '/'), err);
 }
 
 static mr_status on_unreadable(void *context, const mr_entry *folder, mr_error *err)
@@ -269,7 +286,7 @@ static mr_status read_root(reader *self, mr_arena *arena, mr_error *err)
                                 is_local ? NULL : &is_prefix, err));
     if (!is_prefix && !entry.info.folder) {
         g_autofree char *name = g_path_get_basename(root->key.ptr);
-        return read_file(self, &entry, name, err);
+        return take_file(self, &entry, name, err);
     }
     /* As in Hadoop, `data` is a folder, and does not take in `data2`. */
     if (is_prefix && root->key.len && !g_str_has_suffix(root->key.ptr, "/"))
@@ -294,6 +311,7 @@ static mr_status execute(void *self, mr_run *run, mr_publisher *publisher, mr_er
     }
     mr_arena_free(arena);
     mr_buf_free(&rows.name);
+    mr_file_unit_clear(&rows.version);
     return status;
 }
 

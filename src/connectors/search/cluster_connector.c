@@ -11,6 +11,7 @@
 #include "connectors/connectors.h"
 #include "connectors/search/pager.h"
 #include "millrace/json.h"
+#include "millrace/sync.h"
 
 enum {
     RELEASE_TIMEOUT_MS = 2000
@@ -258,6 +259,7 @@ static void prepare(cluster_connector *connector, const char *product, const cha
     if (mr_field_is_reserved(connector->index_field) ||
         mr_field_is_reserved(connector->routing_field))
         mr_setup_error(setup, NULL, "indexField and routingField cannot be reserved names");
+    mr_setup_lists_source(setup);
     connector->prefix = mr_setup_id_prefix(setup);
     mr_str name = mr_arena_printf(mr_setup_arena(setup), "%s index '%s'", product,
                                   connector->cluster.index.ptr);

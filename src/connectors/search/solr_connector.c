@@ -3,6 +3,7 @@
 #include "connectors/connectors.h"
 #include "connectors/search/pager.h"
 #include "millrace/text.h"
+#include "millrace/sync.h"
 
 typedef struct {
     mr_solr solr;
@@ -192,6 +193,7 @@ static void prepare(void *self, mr_setup *setup)
         (mr_setup_has(setup, "pipeline") ||
          !(connector->pre_actions.items || connector->post_actions.items)))
         mr_setup_error(setup, NULL, "'solrParams' is missing; solrParams {} reads every document");
+    mr_setup_lists_source(setup);
     connector->prefix = mr_setup_id_prefix(setup);
     connector->query = build_query(connector, setup);
     connector->keeps_version = lists(joined(connector, "fl", arena), "_version_");

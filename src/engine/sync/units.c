@@ -75,7 +75,8 @@ void mr_publish_unit_start(mr_publisher *publisher, const mr_unit *unit)
     if (age == 0 || age == 1) {
         int64_t wait = unit->modified.tv_sec * G_USEC_PER_SEC + unit->modified.tv_nsec / 1000 +
                        CLOCK_STEP_MICROSECONDS - g_get_real_time();
-        g_usleep((gulong)CLAMP(wait, 0, CLOCK_STEP_MICROSECONDS));
+        if (wait > 0)
+            g_usleep((gulong)MIN(wait, CLOCK_STEP_MICROSECONDS));
     }
     mr_packer_enter_unit(publisher->packer, key_of(tracker, unit->name));
 }
