@@ -42,7 +42,9 @@ def compare(trial: Trial, source: Path, count: int, rounds: int) -> None:
         os.chmod(source, source.stat().st_mode)  # Changes its ctime, so it is read again.
         costs.setdefault("documents unchanged", []).append(trial.run("sync.conf", 0))
     ledger = sum(path.stat().st_size for path in (trial.folder / "state").iterdir())
-    print(f"{count:,} documents in {source.stat().st_size / 1e6:.0f} MB; ledger {ledger / 1e6:.0f} MB")
+    print(
+        f"{count:,} documents in {source.stat().st_size / 1e6:.0f} MB; ledger {ledger / 1e6:.0f} MB"
+    )
     for name, each in costs.items():
         cost = median(each)
         print(f"  {name:20} {cost.wall:7.3f} s {cost.cpu:7.3f} s CPU {cost.peak_mb:5.0f} MB")

@@ -49,7 +49,12 @@ typedef struct {
 } command;
 
 static const command commands[] = {
-    {"run", mr_command_run, "CONFIG", 1, 1, {"-D", "--mode", "--watch", "--rebuild", "--allow-deletes"}},
+    {"run",
+     mr_command_run,
+     "CONFIG",
+     1,
+     1,
+     {"-D", "--mode", "--watch", "--rebuild", "--allow-deletes"}},
     {"plan", mr_command_plan, "CONFIG", 1, 1, {"-D"}},
     {"worker", mr_command_worker, "CONFIG [PIPELINE]", 1, 2, {"-D"}},
     {"indexer", mr_command_indexer, "CONFIG [PIPELINE]", 1, 2, {"-D"}},

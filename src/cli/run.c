@@ -82,7 +82,8 @@ static int check_mode(const char *mode)
 static void plan_mode(mr_job *job, const char *mode)
 {
     if (mode && !g_str_equal(mode, "local"))
-        mr_kafka_plan_runner(job, g_str_equal(mode, "external") ? MR_ROLE_EXTERNAL : MR_ROLE_RUNNER);
+        mr_kafka_plan_runner(job,
+                             g_str_equal(mode, "external") ? MR_ROLE_EXTERNAL : MR_ROLE_RUNNER);
 }
 
 /* Frees the job. */
@@ -122,7 +123,8 @@ int mr_command_run(const mr_invocation *invocation)
         return status;
     }
     if (job->settings.connectors)
-        return invocation->watch ? mr_watch(job, invocation, run_and_summarise) : run_and_summarise(job);
+        return invocation->watch ? mr_watch(job, invocation, run_and_summarise)
+                                 : run_and_summarise(job);
     mr_job_free(job);
     return mr_complain(MR_EXIT_FAILED,
                        "the config has no connectors; 'millrace test' runs its tests");
@@ -143,8 +145,7 @@ int mr_command_replay(const mr_invocation *invocation)
         return replay_topic(invocation, from + strlen(MR_TOPIC_SCHEME));
     mr_job *job = mr_load_job(invocation, 0);
     mr_error err;
-    if (!mr_report_problems(job) ||
-        mr_replay_plan(job, from, &err) == MR_OK)
+    if (!mr_report_problems(job) || mr_replay_plan(job, from, &err) == MR_OK)
         return run_and_summarise(job);
     mr_job_free(job);
     return mr_complain(MR_EXIT_FAILED, "%s", err.message);

@@ -10,7 +10,7 @@
 #include "engine/run.h"
 
 enum {
-    POLL_MILLISECONDS = 100,     /* Also how long changes must pause before a run starts. */
+    POLL_MILLISECONDS = 100,      /* Also how long changes must pause before a run starts. */
     PATIENCE_MILLISECONDS = 5000, /* The longest that more changes can put it off. */
     EVENTS = IN_CLOSE_WRITE | IN_MODIFY | IN_ATTRIB | IN_CREATE | IN_DELETE | IN_MOVE,
 };
@@ -111,7 +111,8 @@ static void watch(watcher *w, mr_job *first, const mr_invocation *invocation,
     mr_job *model = mr_load_job(invocation, 0);
     for (mr_job *job = first;; job = mr_load_job(invocation, 0)) {
         watch_sources(w, job);
-        if (job == g_steal_pointer(&first) || (mr_report_problems(job) && job->settings.sync.enabled))
+        if (job == g_steal_pointer(&first) ||
+            (mr_report_problems(job) && job->settings.sync.enabled))
             run_once(job);
         else
             mr_job_free(job);

@@ -21,7 +21,8 @@ mr_status mr_file_document(mr_arena *arena, mr_str id_prefix, mr_str uri, const 
     MR_TRY(mr_doc_set_text(doc, MR_STR("file_path"), uri, err));
     MR_TRY(set_instant(doc, MR_STR("file_modification_date"), info->modified, err));
     MR_TRY(mr_doc_set(doc, MR_STR("file_size_bytes"), size, err));
-    return info->has_created ? set_instant(doc, MR_STR("file_creation_date"), info->created, err) : MR_OK;
+    return info->has_created ? set_instant(doc, MR_STR("file_creation_date"), info->created, err)
+                             : MR_OK;
 }
 
 mr_status mr_file_publish_document(mr_publisher *publisher, mr_str id_prefix, mr_str uri,

@@ -35,7 +35,8 @@ const mr_option mr_file_filter_options[] = {
     {.name = "sendTombstones",
      .type = MR_OPT_BOOL,
      .default_value = "false",
-     .help = "In incremental mode, publish a document with `file_expired: true` for a file that has gone, and for each document that came of it.",
+     .help = "In incremental mode, publish a document with `file_expired: true` for a file that "
+             "has gone, and for each document that came of it.",
      .offset = offsetof(mr_file_filter, send_tombstones)},
     {0},
 };

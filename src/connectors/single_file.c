@@ -13,7 +13,8 @@ uint64_t mr_single_file_measure(const mr_single_file *file)
 {
     mr_file_info info;
     mr_error ignored;
-    bool is_known = mr_store_is_local(file->path.store) && mr_file_examine(file->path.key.ptr, true, &info, &ignored) == MR_OK;
+    bool is_known = mr_store_is_local(file->path.store) &&
+                    mr_file_examine(file->path.key.ptr, true, &info, &ignored) == MR_OK;
     return is_known && info.regular ? info.size : 0;
 }
 
@@ -30,7 +31,8 @@ static mr_status read_entry(const mr_single_file *file, mr_entry *entry,
 {
     const char *name = file->location.ptr;
     mr_stream stream;
-    if (mr_store_open(entry, mr_run_stop_signal(mr_publisher_run(publisher)), &stream, err) != MR_OK)
+    if (mr_store_open(entry, mr_run_stop_signal(mr_publisher_run(publisher)), &stream, err) !=
+        MR_OK)
         return fail_connector(file, err);
     if (!entry->info.regular)
         mr_publisher_reads_stream(publisher);

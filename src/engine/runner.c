@@ -1,8 +1,8 @@
 /* The runner: takes each connector through its phases, in turn. */
+#include "engine/runner.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "engine/kafka/link.h"
-#include "engine/runner.h"
 #include "engine/sync/sync.h"
 
 static bool call_hook(mr_run *run, const mr_connector_plan *connector,
@@ -54,14 +54,15 @@ static void run_phases(mr_run *run, const mr_connector_plan *connector, mr_lane 
 }
 
 void mr_run_with_pipeline(mr_run *run, const mr_connector_plan *connector,
-                              mr_connector_result *result)
+                          mr_connector_result *result)
 {
     mr_lane *lane = mr_lane_new(run, connector, result);
     mr_error err;
     g_autofree char *what =
         g_strdup_printf("Error starting workers for pipeline %s:", connector->pipeline->name.ptr);
-    if (mr_run_check(run, what, mr_lane_start_stages(lane, &err), &err) && mr_run_open_indexer(run) &&
- mr_run_check(run, "Kafka failed:", mr_kafka_attach(lane, &err), &err))
+    if (mr_run_check(run, what, mr_lane_start_stages(lane, &err), &err) &&
+        mr_run_open_indexer(run) &&
+        mr_run_check(run, "Kafka failed:", mr_kafka_attach(lane, &err), &err))
         run_phases(run, connector, lane);
     if (!run->job->has_stuck_threads)
         mr_lane_free(lane);
@@ -73,7 +74,7 @@ static void run_connector(mr_run *run, size_t index)
     mr_connector_result *result = &run->results[index];
     int64_t started = mr_now();
     if (!run->job->is_service)
-    mr_log(MR_LOG_INFO, "Runner", "Running connector %s.", connector->name.ptr);
+        mr_log(MR_LOG_INFO, "Runner", "Running connector %s.", connector->name.ptr);
     if (connector->pipeline && connector->state && mr_run_keeps_ledgers(run))
         mr_state_execute(run, connector, result);
     else if (connector->pipeline)
@@ -122,7 +123,8 @@ mr_run_result mr_run_execute(mr_run *run)
         return MR_RUN_FAILED;
     int64_t started = mr_now();
     mr_log_thread.run_id = run->id;
-    if (run->job->settings.kafka.client.bootstrap_servers.ptr && !run->job->kafka && !mr_run_is_replay(run))
+    if (run->job->settings.kafka.client.bootstrap_servers.ptr && !run->job->kafka &&
+        !mr_run_is_replay(run))
         mr_log(MR_LOG_INFO, "Runner", "This is a local run: the config's kafka block is not used.");
 
     if (run->job->settings.sync.enabled && mr_run_keeps_ledgers(run))

@@ -70,7 +70,8 @@ void mr_packet_seal(mr_packet *packet)
     const char *next = mr_buf_str(&packet->bytes).ptr;
     for (size_t i = 0; i < packet->count; i++) {
         mr_item *item = &packet->items[i];
-        if (item->kind == MR_ITEM_RECORD || item->kind == MR_ITEM_OPERATION || item->kind == MR_ITEM_RESULT) {
+        if (item->kind == MR_ITEM_RECORD || item->kind == MR_ITEM_OPERATION ||
+            item->kind == MR_ITEM_RESULT) {
             item->bytes.ptr = next;
             next += item->bytes.len;
         }

@@ -19,9 +19,10 @@ typedef struct mr_receipts {
     GArray *checkpoints;
     uint64_t *units; /* With a ledger: for each record, the unit that it came from. */
     /* Delivery's, until they settle. */
-    atomic_uint holds; /* Those of unsettled operations, and one until the packet's end mark. */
-    bool *failed;      /* For each record; NULL while none has. */
+    atomic_uint holds;   /* Those of unsettled operations, and one until the packet's end mark. */
+    bool *failed;        /* For each record; NULL while none has. */
     uint32_t journalled; /* The journal's length at the end mark. */
+    uint32_t *entries;   /* With a ledger, across Kafka: one of the journal's for each record. */
     struct mr_ticket *ticket; /* A Kafka messenger's. */
     /* The bag's. */
     bool settled;

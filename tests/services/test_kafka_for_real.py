@@ -395,3 +395,20 @@ def test_the_index_is_exact_after_kills_and_a_restart_of_the_broker(site, broker
             assert server.documents() == expected
         for service in running["worker"] + running["indexer"]:
             service.stop()
+
+
+def test_state_waits_for_the_workers(site):
+    good = site.millrace.write("in/good.jsonl", '{"id": "1"}')
+    site.millrace.write("in/bad.jsonl", '{"id": "7"}')
+    connector = {
+        "class": "FileConnector",
+        "paths": ["in"],
+        "fileHandlers": {"jsonl": {}},
+        "filterOptions": {"publishMode": "incremental", "sendTombstones": True},
+        "state": {},
+    }
+    site.configure([connector], [{"class": "ProbeStage", "failOn": ["7"]}])
+    assert site.run("external", code=3).counts == (1, 1, 0)
+    good.unlink()
+    assert site.run("external", code=3).counts == (2, 1, 0)
+    assert (site.output[-1]["id"], site.output[-1]["file_expired"]) == ("1", True)

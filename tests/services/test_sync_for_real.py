@@ -24,7 +24,9 @@ class Relay(StandIn):
 
     def handle(self, request):
         try:
-            return Reply(200, self.server.call(request.method, request.target, request.body or None))
+            return Reply(
+                200, self.server.call(request.method, request.target, request.body or None)
+            )
         except ServerError as error:
             status, body = str(error).split(": HTTP ", 1)[1].split(": ", 1)
             return Reply(int(status), body.encode())
@@ -84,7 +86,11 @@ class SolrCollection:
         self.server, self.name = cloud.nodes[0], f"synced{next(NUMBERS)}"
         self.settings = {
             "indexer": {"type": "Solr", "refresh": True},
-            "solr": {"url": [self.server.url], "useCloudClient": True, "defaultCollection": self.name},
+            "solr": {
+                "url": [self.server.url],
+                "useCloudClient": True,
+                "defaultCollection": self.name,
+            },
         }
 
     def admin(self, action):
@@ -97,14 +103,18 @@ class SolrCollection:
         self.admin(f"DELETE&name={self.name}")
 
     def count(self, name=None):
-        return self.server.call("GET", f"/{name or self.name}/select?q=*:*&rows=0")["response"]["numFound"]
+        return self.server.call("GET", f"/{name or self.name}/select?q=*:*&rows=0")["response"][
+            "numFound"
+        ]
 
     def shards(self):
         live = self.admin("LISTALIASES")["aliases"][self.name]
         return len(self.admin("CLUSTERSTATUS")["cluster"]["collections"][live]["shards"])
 
     def names(self):
-        return [name for name in self.admin("LIST")["collections"] if name.startswith(f"{self.name}-")]
+        return [
+            name for name in self.admin("LIST")["collections"] if name.startswith(f"{self.name}-")
+        ]
 
 
 @pytest.fixture(params=["opensearch", "solr_cloud"])
@@ -176,7 +186,10 @@ def test_a_database_keeps_the_ledger_and_gives_watermarks(millrace, database):
     kind, zone = ("TIMESTAMPTZ", "Z") if is_postgres else ("DATETIME", "")
     database.sql(
         f"CREATE TABLE tracked_rows (id VARCHAR(9), changed {kind});"
-        + ("GRANT ALL ON tracked_rows TO reader; GRANT ALL ON SCHEMA public TO reader" * is_postgres)
+        + (
+            "GRANT ALL ON tracked_rows TO reader; GRANT ALL ON SCHEMA public TO reader"
+            * is_postgres
+        )
     )
     connector = {
         "class": "DatabaseConnector",
@@ -191,7 +204,9 @@ def test_a_database_keeps_the_ledger_and_gives_watermarks(millrace, database):
 
     def run(**rows):
         for name, time in rows.items():
-            database.sql(f"INSERT INTO tracked_rows VALUES ('{name}', '2024-05-{time}:00:00{zone}')")
+            database.sql(
+                f"INSERT INTO tracked_rows VALUES ('{name}', '2024-05-{time}:00:00{zone}')"
+            )
         return millrace.run(connector, env={"TZ": "Europe/Berlin"}, **settings)
 
     assert run(gone="01 00", old="01 00", a="02 00").counts[0] == 3

@@ -46,6 +46,11 @@ def test_an_external_run_accounts_for_children_drops_and_failures(site):
     assert (site.committed(site.source), site.committed(site.dest)) == (500, 998)
 
 
+def test_sync_is_refused(site):
+    site.configure([sequence(1)], sync={}, indexer={"type": "Nop"})
+    assert "'sync' works only in a local run" in site.run("distributed", code=1).stderr
+
+
 @pytest.mark.threaded
 def test_the_connector_reads_to_the_end_and_commits(site):
     site.produce(site.source, [("k", '{"sku": 5}'), ("k", "{"), ("7", None), ("k", '{"id": "b"}')])

@@ -1,5 +1,6 @@
 """Sync, on the embedded index and on a stand-in for OpenSearch."""
 
+import base64
 import json
 import os
 import random
@@ -123,6 +124,14 @@ def test_a_changed_pipeline_sends_all_and_tuning_nothing(job):
     assert job.sent() == 2
     job.settings["indexer"]["blacklist"] = ["extra"]
     assert job.sent() == 2
+
+
+def test_a_new_password_in_an_address_sends_nothing(job, server):
+    job.put("a", [doc(1)])
+    for password, sent in (("one", 1), ("two", 0)):
+        server.authorization = "Basic " + base64.b64encode(f"me:{password}".encode()).decode()
+        job.settings["opensearch"]["url"] = server.url.replace("//", f"//me:{password}@")
+        assert job.sent() == sent
 
 
 def test_a_dropped_document_is_deleted_and_then_skipped(job):

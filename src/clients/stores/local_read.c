@@ -34,7 +34,8 @@ static struct timespec to_timespec(struct statx_timestamp time)
 static mr_status examine(int fd, const char *path, int flags, mr_file_info *info, mr_error *err)
 {
     struct statx facts;
-    if (statx(fd, path, flags, STATX_TYPE | STATX_SIZE | STATX_MTIME | STATX_CTIME | STATX_BTIME, &facts) != 0)
+    if (statx(fd, path, flags, STATX_TYPE | STATX_SIZE | STATX_MTIME | STATX_CTIME | STATX_BTIME,
+              &facts) != 0)
         return fail_to("open", err);
     *info = (mr_file_info){
         .regular = S_ISREG(facts.stx_mode),

@@ -133,7 +133,8 @@ static mr_status start_query(const database_connector *connector, mr_query *quer
     return place(connector, query->name, status, err);
 }
 
-static mr_status start_queries(database_connector *connector, mr_str sql, mr_run *run, mr_error *err)
+static mr_status start_queries(database_connector *connector, mr_str sql, mr_run *run,
+                               mr_error *err)
 {
     mr_arena *arena = connector->arena;
     mr_query *query = &connector->queries.main;
@@ -207,7 +208,8 @@ static mr_status read_rows(reader *r, mr_error *err)
     return MR_OK;
 }
 
-static mr_status publish_rows(database_connector *connector, mr_str sql, mr_run *run, mr_publisher *publisher, mr_error *err)
+static mr_status publish_rows(database_connector *connector, mr_str sql, mr_run *run,
+                              mr_publisher *publisher, mr_error *err)
 {
     MR_TRY(start_queries(connector, sql, run, err));
     const char *name = mr_sql_name(connector->database);
@@ -238,8 +240,8 @@ static mr_status list_ids(const database_connector *connector, mr_publisher *pub
                           mr_error *err)
 {
     mr_sql_statement *ids;
-    MR_TRY(mr_sql_prepare(connector->queries.main.connection, connector->tracking.id_sql.ptr, NULL, 0,
-                          &ids, err));
+    MR_TRY(mr_sql_prepare(connector->queries.main.connection, connector->tracking.id_sql.ptr, NULL,
+                          0, &ids, err));
     MR_TRY(mr_sql_execute(ids, NULL, err));
     mr_sql_columns first = {mr_sql_columns_of(ids).items, 1};
     if (!mr_sql_columns_of(ids).count)
@@ -250,7 +252,8 @@ static mr_status list_ids(const database_connector *connector, mr_publisher *pub
         if (!row.ptr)
             break;
         /* A row without a good id has no document. */
-        if (mr_queries_id(&connector->queries, *mr_sql_split(first, row, arena), arena, &id, err) == MR_OK)
+        if (mr_queries_id(&connector->queries, *mr_sql_split(first, row, arena), arena, &id, err) ==
+            MR_OK)
             MR_TRY(mr_publisher_id_exists(publisher, id, err));
     }
     mr_publisher_ids_ended(publisher);

@@ -106,7 +106,7 @@ static mr_str in_hex(mr_str bytes, mr_arena *arena)
 }
 
 mr_status mr_queries_id(const mr_queries *queries, mr_sql_cell cell, mr_arena *arena, mr_str *id,
-                         mr_error *err)
+                        mr_error *err)
 {
     const char *label = queries->main.columns.items[queries->main.key].label.ptr;
     if (!cell.text.ptr)

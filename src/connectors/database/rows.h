@@ -35,7 +35,8 @@ mr_status mr_query_describe_other(mr_query *query, mr_str join_field, mr_arena *
                                   mr_error *err);
 mr_sql_cell mr_query_key(const mr_query *query, mr_str row, mr_arena *arena);
 /* The document's id, from its row's key. */
-mr_status mr_queries_id(const mr_queries *queries, mr_sql_cell cell, mr_arena *arena, mr_str *id, mr_error *err);
+mr_status mr_queries_id(const mr_queries *queries, mr_sql_cell cell, mr_arena *arena, mr_str *id,
+                        mr_error *err);
 void mr_record_add_child(mr_buf *record, size_t query_number, mr_str row);
 
 #endif

@@ -9,8 +9,9 @@ const mr_option mr_tracking_options[] = {
     {.name = "trackingColumn",
      .type = MR_OPT_STRING,
      .non_empty = true,
-     .help = "With sync: a column of `sql`, a time or an integer, that rises whenever a row "
-             "changes. After the first run, only rows near or past its last greatest value are read.",
+     .help =
+         "With sync: a column of `sql`, a time or an integer, that rises whenever a row "
+         "changes. After the first run, only rows near or past its last greatest value are read.",
      .offset = offsetof(mr_tracking, column)},
     {.name = "trackingOverlap",
      .type = MR_OPT_DURATION,
@@ -68,8 +69,8 @@ static mr_str step_back_time(mr_str text, int64_t overlap, bool is_utc, mr_arena
     if (!time)
         return MR_STR_NONE;
     g_autoptr(GDateTime) limited = no_later_than_now(time, has_offset || is_utc);
-    g_autoptr(GDateTime) earlier = g_date_time_new_from_unix_utc(g_date_time_to_unix(limited) -
-                                                                 (overlap + 999) / 1000);
+    g_autoptr(GDateTime) earlier =
+        g_date_time_new_from_unix_utc(g_date_time_to_unix(limited) - (overlap + 999) / 1000);
     if (!earlier)
         return MR_STR("");
     g_autofree char *digits = g_date_time_format(earlier, is_date ? "%F" : "%F %T");
@@ -77,8 +78,8 @@ static mr_str step_back_time(mr_str text, int64_t overlap, bool is_utc, mr_arena
 }
 
 /* SQLite keeps times as text in many spellings, so a second cell has the greatest in UTC. */
-static mr_status make_bookmark(const mr_tracking *tracking, const mr_sql_cell *cells, bool is_sqlite,
-                               mr_arena *arena, mr_str *bookmark, mr_error *err)
+static mr_status make_bookmark(const mr_tracking *tracking, const mr_sql_cell *cells,
+                               bool is_sqlite, mr_arena *arena, mr_str *bookmark, mr_error *err)
 {
     if (!cells[0].text.ptr)
         return MR_OK;
@@ -90,8 +91,10 @@ static mr_status make_bookmark(const mr_tracking *tracking, const mr_sql_cell *c
         *bookmark = step_back_time(is_time ? mr_arena_copy(arena, cells[1].text) : text,
                                    tracking->overlap, is_sqlite, arena);
     return bookmark->ptr ? MR_OK
-                         : mr_fail(err, MR_ERR_FATAL, "its greatest value, '%s', is neither a time "
-                                   "nor a number", mr_text_excerpt(text).text);
+                         : mr_fail(err, MR_ERR_FATAL,
+                                   "its greatest value, '%s', is neither a time "
+                                   "nor a number",
+                                   mr_text_excerpt(text).text);
 }
 
 /* Queries */
@@ -140,7 +143,8 @@ static bool is_literal(mr_str bookmark)
     if (bookmark.len > 2 && bookmark.ptr[0] == '\'')
         return strspn(bookmark.ptr + 1, "0123456789-+: ") == bookmark.len - 2 &&
                bookmark.ptr[bookmark.len - 1] == '\'';
-    return bookmark.len && g_ascii_string_to_signed(bookmark.ptr, 10, INT64_MIN, INT64_MAX, NULL, NULL);
+    return bookmark.len &&
+           g_ascii_string_to_signed(bookmark.ptr, 10, INT64_MIN, INT64_MAX, NULL, NULL);
 }
 
 mr_status mr_watermark_take(const mr_tracking *tracking, mr_sql *connection, mr_sql_dialect dialect,
@@ -155,10 +159,11 @@ mr_status mr_watermark_take(const mr_tracking *tracking, mr_sql *connection, mr_
 
     mr_sql_columns columns;
     const mr_sql_cell *cells;
-    MR_TRY(ask(connection,
-               is_sqlite ? mr_arena_printf(arena, "SELECT MAX(%s), MAX(%s) FROM %s", column, in_utc, table)
-                         : mr_arena_printf(arena, "SELECT MAX(%s) FROM %s", column, table),
-               arena, &columns, &cells, err));
+    MR_TRY(ask(
+        connection,
+        is_sqlite ? mr_arena_printf(arena, "SELECT MAX(%s), MAX(%s) FROM %s", column, in_utc, table)
+                  : mr_arena_printf(arena, "SELECT MAX(%s) FROM %s", column, table),
+        arena, &columns, &cells, err));
     *watermark = (mr_watermark){sql};
     if (cells)
         MR_TRY(make_bookmark(tracking, cells, is_sqlite, arena, &watermark->next, err));

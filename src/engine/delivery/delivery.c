@@ -156,7 +156,8 @@ static mr_status take_item(mr_delivery *d, const mr_item *item, mr_error *err)
 
 static mr_status take_part(mr_delivery *d, mr_packet *part, mr_error *err)
 {
-    if (d->lane->tracker)
+    /* A Kafka messenger has done so, before it took the documents out. */
+    if (d->lane->tracker && !d->lane->messenger->link)
         MR_TRY(mr_tracker_journal(d->lane->tracker, part, err));
     for (size_t i = 0; i < part->count; i++)
         MR_TRY(take_item(d, &part->items[i], err));

@@ -185,7 +185,8 @@ static void plan_backend(mr_job *job, mr_setup *common)
         setup.fallback = mr_config_place(common->block);
     if (mr_job_bind_component(&setup, &def->component, (mr_binding){0}, &indexer->self))
         mr_job_prepare_component(&setup, &def->component, indexer->self);
-    mr_setup_fingerprint(&setup, (mr_str){(const char *)&common->fingerprint, sizeof common->fingerprint});
+    mr_setup_fingerprint(&setup,
+                         (mr_str){(const char *)&common->fingerprint, sizeof common->fingerprint});
     indexer->fingerprint = setup.fingerprint;
 }
 

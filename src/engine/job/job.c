@@ -31,7 +31,8 @@ static void plan_settings(mr_job *job)
         job->settings.publisher.max_pending == 0)
         mr_setup_error(&setup, "publisher.maxPendingDocs",
                        "'publisher.maxPendingDocs' of 0 would never publish; use -1 for no limit");
-    if (!mr_setup_has(&setup, "connectors") && !mr_setup_has(&setup, "tests") && !mr_setup_has(&setup, "kafka") && !job->is_service)
+    if (!mr_setup_has(&setup, "connectors") && !mr_setup_has(&setup, "tests") &&
+        !mr_setup_has(&setup, "kafka") && !job->is_service)
         mr_setup_error(&setup, NULL, "'connectors' is required");
     load_plugins(job, &setup);
     plan_dead_letters(job, &setup);

@@ -65,7 +65,8 @@ static const mr_option worker[] = {
     {.name = "maxRetries",
      .type = MR_OPT_INT,
      .default_value = "-1",
-     .help = "On Kafka, a record goes to the fail topic when it has crashed its worker, tried alone, so many times (at least once). Negative: never.",
+     .help = "On Kafka, a record goes to the fail topic when it has crashed its worker, tried "
+             "alone, so many times (at least once). Negative: never.",
      .offset = offsetof(struct mr_worker_settings, max_retries)},
     {0},
 };
@@ -146,7 +147,8 @@ const mr_option mr_top_level_options[] = {
     {.name = "sync",
      .type = MR_OPT_OBJECT,
      .options = mr_sync_options,
-     .help = "With this block, even empty, a run skips what has not changed and deletes what is gone.",
+     .help =
+         "With this block, even empty, a run skips what has not changed and deletes what is gone.",
      .offset = offsetof(mr_settings, sync)},
     {.name = "kafka",
      .type = MR_OPT_OBJECT,

@@ -47,8 +47,9 @@ static void check_counters(const mr_settings *settings, mr_setup *setup)
     if (counters)
         counters->free(counters);
     else
-        mr_setup_error(setup, "redis.url",
-                       "write it as redis://user:password@host:port/database; TLS is not supported");
+        mr_setup_error(
+            setup, "redis.url",
+            "write it as redis://user:password@host:port/database; TLS is not supported");
     if (settings->zookeeper.ptr)
         mr_setup_error(setup, "redis.url", "give this or 'zookeeper.connectString', not both");
 }
@@ -84,10 +85,11 @@ static void check_topics(mr_job *job, mr_role role, const mr_pipeline_plan *pipe
                                    ? mr_fail_topic(pipeline->name)
                                    : mr_event_topic(block, pipeline->name, MR_STR(ANY_RUN_ID));
     if (!mr_kafka_is_topic_name(mr_str_from(longest)))
-        mr_setup_error(&setup, "pipelines",
-                       "topics are named after '%s', so it can have only up to 200 letters, digits, "
-                       "dots, hyphens and underscores",
-                       pipeline->name.ptr);
+        mr_setup_error(
+            &setup, "pipelines",
+            "topics are named after '%s', so it can have only up to 200 letters, digits, "
+            "dots, hyphens and underscores",
+            pipeline->name.ptr);
     if (role != MR_ROLE_WORKER_INDEXER && role != MR_ROLE_INDEXER)
         check_topic_name(&setup, "kafka.sourceTopic", block->source_topic);
 }
@@ -100,24 +102,24 @@ static const mr_pipeline_plan *without_stages(const mr_pipeline_plan *pipeline, 
     return bare;
 }
 
-/* A ledger must know every id that a document gives rise to before any of them is indexed. */
-static void refuse_ledgers(mr_job *job)
+/* Sync must know every id that a document gives rise to before any of them is indexed. */
+static void plan_ledgers(mr_job *job)
 {
     mr_setup_scope scope = {job};
     mr_setup setup = mr_job_setup(&scope, job->root, NULL);
     if (job->settings.sync.enabled)
-        mr_setup_error(&setup, "sync", "'sync' works only in a local run");
-    for (size_t i = 0; i < job->connector_count; i++) {
-        if (job->connectors[i].state)
-            mr_setup_error(&setup, "connectors", "'state' works only in a local run");
-    }
+        mr_setup_error(&setup, "sync",
+                       "'sync' works only in a local run; across Kafka, FileConnector's 'state' "
+                       "skips unchanged files and sends tombstones");
+    for (size_t i = 0; i < job->connector_count && !job->indexer.send_enabled; i++)
+        job->connectors[i].state = NULL;
 }
 
 void mr_kafka_plan_runner(mr_job *job, mr_role role)
 {
     if (!(job->kafka = mr_kafka_check(job)))
         return;
-    refuse_ledgers(job);
+    plan_ledgers(job);
     job->kafka->role = role;
     job->indexer.send_enabled &= role == MR_ROLE_EXTERNAL;
     /* Only events can tell it when to stop its own worker and indexer. */

@@ -7,6 +7,7 @@
 #include "engine/kafka/backlog.h"
 #include "engine/kafka/companion.h"
 #include "engine/kafka/docket.h"
+#include "engine/sync/tracker.h"
 
 /* When events and commits disagree about the end, and no event has come for this long. */
 #define PATIENCE (60 * MR_SECOND)
@@ -137,6 +138,13 @@ static mr_take take_part(mr_messenger *messenger, int64_t deadline, mr_packet **
     if (take != MR_TAKE_GOT)
         return take;
     mr_packet *part = *taken;
+    mr_lane *lane = self->link.lane;
+    mr_error err;
+    if (lane->tracker && !mr_run_check(lane->run, "Cannot keep the state:",
+                                       mr_tracker_journal(lane->tracker, part, &err), &err)) {
+        mr_packet_free(g_steal_pointer(taken));
+        return MR_TAKE_ABORTED;
+    }
     size_t kept = 0;
     for (size_t i = 0; i < part->count; i++) {
         const mr_item *item = &part->items[i];

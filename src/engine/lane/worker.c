@@ -227,7 +227,8 @@ static mr_status work_on_item(mr_worker *worker, mr_source *source, const mr_ite
             return mr_publish(publisher, doc, err);
         if (mr_run_is_aborted(worker->lane->run))
             return mr_stopped(err);
-        return worker->tracker ? run_unless_unchanged(worker, doc, err) : run_stages(worker, doc, err);
+        return worker->tracker ? run_unless_unchanged(worker, doc, err)
+                               : run_stages(worker, doc, err);
     }
     default:
         if (item->kind == MR_ITEM_FAILURE && worker->lane->tracker &&

@@ -23,12 +23,13 @@ mr_status mr_drift_check(mr_tracker *tracker, mr_error *err)
     bool has_drifted = false;
     GHashTableIter indexes;
     g_hash_table_iter_init(&indexes, ledger->indexes);
-    for (char *name, *identity; g_hash_table_iter_next(&indexes, (void **)&name, (void **)&identity);) {
+    for (char *name, *identity;
+         g_hash_table_iter_next(&indexes, (void **)&name, (void **)&identity);) {
         mr_index_facts facts;
         if (!inspect(tracker, name, &facts))
             continue;
-        bool is_other = *identity && facts.identity.len &&
-                        !mr_str_equal(facts.identity, mr_str_from(identity));
+        bool is_other =
+            *identity && facts.identity.len && !mr_str_equal(facts.identity, mr_str_from(identity));
         if (facts.count > 0 && !is_other)
             continue;
         mr_log(MR_LOG_WARN, "Sync", "The index%s%s was dropped or replaced, so all is sent again.",
@@ -48,7 +49,8 @@ mr_status mr_drift_record(mr_tracker *tracker, mr_error *err)
     bool has_changed = false;
     GHashTableIter indexes;
     g_hash_table_iter_init(&indexes, tracker->ledger.indexes);
-    for (char *name, *identity; g_hash_table_iter_next(&indexes, (void **)&name, (void **)&identity);) {
+    for (char *name, *identity;
+         g_hash_table_iter_next(&indexes, (void **)&name, (void **)&identity);) {
         mr_index_facts facts;
         if (*identity || !inspect(tracker, name, &facts) || !facts.identity.len)
             continue;

@@ -59,8 +59,8 @@ static mr_status add_example(void *data, const mr_claim *claim, mr_error *err)
 static mr_status count_lost(mr_shelf *shelf, census *c, bool is_plan, mr_error *err)
 {
     MR_TRY(mr_claims_scan(shelf, MR_BLOCK_DOOMED, add_doomed, c, err));
-    MR_TRY(mr_claims_scan(shelf, MR_BLOCK_CLAIMS, is_plan ? find_planned_survivor : find_survivor, c,
-                          err));
+    MR_TRY(mr_claims_scan(shelf, MR_BLOCK_CLAIMS, is_plan ? find_planned_survivor : find_survivor,
+                          c, err));
     c->result->lost = mr_set_count(c->keys) - c->surviving;
     c->result->examples.len = 0;
     return mr_claims_scan(shelf, MR_BLOCK_DOOMED, add_example, c, err);
@@ -88,10 +88,10 @@ mr_status mr_guard_check(mr_tracker *tracker, uint64_t baseline, mr_error *err)
     result->is_guarded = mr_guard_forbids(sync, result->lost, total);
     if (!result->is_guarded || sync->only_plans)
         return MR_OK;
-    return mr_fail(err, MR_ERR_FATAL,
-                   "nothing was deleted, since %" PRIu64 " of %" PRIu64
-                   " documents would go, which is more than sync.maxDeleteFraction (%g). If that is "
-                   "right, run again with --allow-deletes. It would have removed %.*s",
-                   result->lost, total, sync->max_delete_fraction,
-                   MR_STR_ARG(mr_buf_str(&result->examples)));
+    return mr_fail(
+        err, MR_ERR_FATAL,
+        "nothing was deleted, since %" PRIu64 " of %" PRIu64
+        " documents would go, which is more than sync.maxDeleteFraction (%g). If that is "
+        "right, run again with --allow-deletes. It would have removed %.*s",
+        result->lost, total, sync->max_delete_fraction, MR_STR_ARG(mr_buf_str(&result->examples)));
 }

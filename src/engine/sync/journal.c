@@ -20,7 +20,7 @@ mr_status mr_journal_add(mr_journal *journal, mr_ledger *ledger, const mr_claim 
 }
 
 static mr_status put(mr_journal *journal, mr_ledger *ledger, mr_block_kind kind, mr_buf *block,
-                       mr_error *err)
+                     mr_error *err)
 {
     mr_status status =
         mr_shelf_put(ledger->shelf, kind, 0, journal->blocks++, mr_buf_str(block), err);

@@ -1,7 +1,7 @@
 /*
- * The journal. Each claim is stored before its operation is sent, so no crash can leave an id in the
- * index that the ledger does not know. Entries are numbered from 0 in the order of delivery; notes of
- * progress say how many have settled, and which of those were refused.
+ * The journal. Each claim is stored before its operation is sent, so no crash can leave an id in
+ * the index that the ledger does not know. Entries are numbered from 0 in the order of delivery;
+ * notes of progress say how many have settled, and which of those were refused.
  */
 #ifndef MR_ENGINE_SYNC_JOURNAL_H
 #define MR_ENGINE_SYNC_JOURNAL_H

@@ -82,9 +82,8 @@ static bool any_unit(const mr_ledger *ledger, unsigned marks, bool has_one)
 
 static mr_status gather_sent_keys(merger *m, mr_error *err)
 {
-    bool can_miss =
-        m->merge->has_gaps ||
-        any_unit(m->ledger, MR_UNIT_DOUBTFUL | MR_UNIT_PARTIAL | MR_UNIT_OMITTED, true);
+    bool can_miss = m->merge->has_gaps ||
+                    any_unit(m->ledger, MR_UNIT_DOUBTFUL | MR_UNIT_PARTIAL | MR_UNIT_OMITTED, true);
     if (!can_miss || !m->merge->is_whole || !m->ledger->documents || is_state(m))
         return MR_OK;
     m->sent_keys = mr_set_new(m->sent_count);

@@ -18,8 +18,8 @@ typedef struct {
     uint64_t expired;  /* Units. */
     uint64_t ids;      /* Those whose last operation was a write. */
     uint64_t shared;   /* Ids that several documents give. */
-    /* A skipped document turned out to share an id with one that was sent, so the wrong one may have
-       been written last. Another pass sends both. */
+    /* A skipped document turned out to share an id with one that was sent, so the wrong one may
+       have been written last. Another pass sends both. */
     bool needs_repair;
 } mr_merge;
 

@@ -1,4 +1,5 @@
-/* `run --rebuild`. The ledger changes in one transaction, which commits once the new index is live. */
+/* `run --rebuild`. The ledger changes in one transaction, which commits once the new index is live.
+ */
 #include <inttypes.h>
 
 #include "engine/runner.h"
@@ -21,15 +22,17 @@ static mr_status check_result(mr_tracker *tracker, const mr_merge *merge, uint64
     uint64_t documents = tracker->ledger.documents;
     if (documents < baseline && mr_guard_forbids(sync, baseline - documents, baseline))
         return mr_fail(err, MR_ERR_FATAL,
-                       LEFT_ALONE "the source went from %" PRIu64 " documents to %" PRIu64
-                                  " (sync.maxDeleteFraction); if that is right, add --allow-deletes",
+                       LEFT_ALONE
+                       "the source went from %" PRIu64 " documents to %" PRIu64
+                       " (sync.maxDeleteFraction); if that is right, add --allow-deletes",
                        baseline, documents);
 
     mr_index_facts facts = {0};
     MR_TRY(job->indexer.def->inspect(job->indexer.self, MR_STR_NONE, tracker->ledger.arena, &facts,
                                      err));
     /* How many a deletion by field took is not known. Children can add to a backend's count. */
-    uint64_t least = job->indexer.delete_by_field_field.ptr ? 1 : merge->ids - MIN(failed, merge->ids);
+    uint64_t least =
+        job->indexer.delete_by_field_field.ptr ? 1 : merge->ids - MIN(failed, merge->ids);
     if (facts.count < least)
         return mr_fail(err, MR_ERR_FATAL,
                        LEFT_ALONE "the new one holds %" PRIu64 " documents, and %" PRIu64

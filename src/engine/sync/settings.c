@@ -131,9 +131,9 @@ static mr_str replace_java_url(mr_setup *setup, const char *key, mr_str url)
     if (!length || memchr(rest, ':', (size_t)length) || g_str_has_prefix(rest, "//"))
         return url; /* A server, which is refused. */
     bool is_at_home = g_str_has_prefix(rest, "~/");
-    mr_str path = mr_arena_printf(mr_setup_arena(setup), "%s%.*s.db",
-                                  is_at_home ? g_get_home_dir() : "", length - is_at_home,
-                                  rest + is_at_home);
+    mr_str path =
+        mr_arena_printf(mr_setup_arena(setup), "%s%.*s.db", is_at_home ? g_get_home_dir() : "",
+                        length - is_at_home, rest + is_at_home);
     mr_setup_warn(setup, key,
                   "that database runs only in Java, so the state is kept in the SQLite file %s; "
                   "what Lucille recorded is not read",
@@ -167,8 +167,7 @@ static const char *config_stem(const mr_job *job)
     const char *file = mr_config_place(job->root).file;
     g_autofree char *name = g_path_get_basename(file ? file : "job");
     char *dot = strrchr(name, '.');
-    return mr_arena_copy(job->workspace.arena,
-                         dot ? mr_str_between(name, dot) : mr_str_from(name))
+    return mr_arena_copy(job->workspace.arena, dot ? mr_str_between(name, dot) : mr_str_from(name))
         .ptr;
 }
 
@@ -181,7 +180,8 @@ void mr_job_place_ledger(mr_job *job)
     if (!(sync->enabled &= mr_setup_has(&setup, "sync")))
         return;
     mr_str url = sync->database.url;
-    mr_str table = url.ptr ? mr_arena_printf(arena, "%s_ledger", config_stem(job)) : MR_STR("ledger");
+    mr_str table =
+        url.ptr ? mr_arena_printf(arena, "%s_ledger", config_stem(job)) : MR_STR("ledger");
     const char *key = url.ptr ? "sync.connectionString" : "sync.path";
     if (url.ptr && sync->path.ptr)
         mr_setup_error(&setup, "sync.path", "give either this or 'sync.connectionString'");

@@ -171,7 +171,8 @@ mr_status mr_shelf_open(const mr_sql_database *database, mr_str table, bool is_d
                         mr_shelf **opened, mr_error *err)
 {
     mr_shelf *shelf = *opened = g_new(mr_shelf, 1);
-    *shelf = (mr_shelf){database, .arena = mr_arena_new(), .scratch = mr_arena_new(), .rows = mr_arena_new()};
+    *shelf = (mr_shelf){database, .arena = mr_arena_new(), .scratch = mr_arena_new(),
+                        .rows = mr_arena_new()};
     MR_TRY(place(shelf, connect_to(shelf, table, is_dry, err), err));
     if (shelf->holder)
         return sign(shelf, err);

@@ -78,7 +78,8 @@ mr_status mr_spill_load(mr_spill *spill, int part, mr_buf *out, mr_error *err)
     const GArray *pieces = spill->parts[part].pieces;
     for (guint i = 0; i < pieces->len; i++) {
         piece next = g_array_index(pieces, piece, i);
-        ssize_t done = pread(spill->file, mr_buf_reserve(out, next.length), next.length, next.offset);
+        ssize_t done =
+            pread(spill->file, mr_buf_reserve(out, next.length), next.length, next.offset);
         MR_TRY(check_transfer(done, next.length, err));
         out->len += next.length;
     }

@@ -88,7 +88,8 @@ bool mr_sweep(mr_tracker *tracker, const mr_connector_plan *owner, mr_connector_
     mr_connector_plan *plan = mr_arena_alloc(arena, sizeof *plan);
     *s = (sweeper){tracker, owner};
     *plan = (mr_connector_plan){&def, s, .name = owner ? owner->name : no_stages.name,
-                                .pipeline = &no_stages, .hides_documents = !owner};
+                                .pipeline = owner && run->job->kafka ? owner->pipeline : &no_stages,
+                                .hides_documents = !owner};
 
     uint64_t failed = result->counts.failed;
     mr_run_with_pipeline(run, plan, result);

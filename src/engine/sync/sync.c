@@ -10,8 +10,8 @@ bool mr_run_keeps_ledgers(const mr_run *run)
 {
     const mr_job *job = run->job;
     return job->settings.sync.only_plans ||
-           (job->indexer.send_enabled && !mr_run_is_preview(run) && !mr_run_is_observed(run) &&
-            !job->is_replay);
+           ((job->indexer.send_enabled || job->kafka) && !mr_run_is_preview(run) &&
+            !mr_run_is_observed(run) && !job->is_replay && !job->is_service);
 }
 
 static mr_tracker *new_tracker(mr_run *run)
@@ -64,7 +64,8 @@ static mr_status sync_all(mr_tracker *tracker, mr_run *run, mr_error *err)
     if (sync->only_plans)
         return MR_OK;
     if (merge.needs_repair && run->sync.has_read_stream) {
-        mr_log(MR_LOG_WARN, "Sync", "Documents now share an id; the next run sends those in order.");
+        mr_log(MR_LOG_WARN, "Sync",
+               "Documents now share an id; the next run sends those in order.");
     } else if (merge.needs_repair) {
         run->sync.is_repairing = true;
         mr_log(MR_LOG_INFO, "Sync",
@@ -94,8 +95,9 @@ static bool has_not_expired(const mr_unit_row *unit)
     return !(unit->marks & MR_UNIT_EXPIRED);
 }
 
-static mr_status run_with_state(mr_tracker *tracker, mr_run *run, const mr_connector_plan *connector,
-                                mr_connector_result *result, mr_error *err)
+static mr_status run_with_state(mr_tracker *tracker, mr_run *run,
+                                const mr_connector_plan *connector, mr_connector_result *result,
+                                mr_error *err)
 {
     const mr_state *state = connector->state;
     mr_ledger *ledger = &tracker->ledger;

@@ -4,7 +4,7 @@
 
 #include "engine/run.h"
 
-/* False in a run that must leave no trace or sends nothing, and in a replay. */
+/* False in a run that must leave no trace or sends nothing, in a replay, and in a service. */
 bool mr_run_keeps_ledgers(const mr_run *run);
 /* Runs the connectors, and brings the index and the ledger up to date. */
 void mr_sync_execute(mr_run *run);

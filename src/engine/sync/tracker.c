@@ -33,7 +33,12 @@ mr_status mr_tracker_merge(mr_tracker *tracker, mr_merge *merge, mr_error *err)
 mr_status mr_tracker_open(mr_tracker *tracker, mr_run *run, mr_ledger_place place,
                           const mr_state *state, mr_error *err)
 {
-    *tracker = (mr_tracker){run, .state = state, .started = g_get_real_time() / 1000, .fingerprints.by = MR_BY_FINGERPRINT, .listed.by = MR_BY_KEY_AND_UNIT, .keys.by = MR_BY_KEY};
+    *tracker = (mr_tracker){run,
+                            .state = state,
+                            .started = g_get_real_time() / 1000,
+                            .fingerprints.by = MR_BY_FINGERPRINT,
+                            .listed.by = MR_BY_KEY_AND_UNIT,
+                            .keys.by = MR_BY_KEY};
     MR_TRY(mr_ledger_open(&tracker->ledger, place.database, place.table,
                           run->job->settings.sync.only_plans, err));
     mr_merge recovery = mr_tracker_findings(tracker);
@@ -51,11 +56,13 @@ void mr_tracker_close(mr_tracker *tracker)
 mr_tracker *mr_tracker_for(mr_run *run, const mr_connector_plan *connector)
 {
     mr_tracker *tracker = run->tracker;
-    if (!tracker || (tracker->state ? tracker->state != connector->state : !connector->lists_source))
+    if (!tracker ||
+        (tracker->state ? tracker->state != connector->state : !connector->lists_source))
         return NULL;
     /* A `state` table outlives a change of the connector's name. */
     tracker->root = tracker->state ? 1 : mr_hash_text(connector->name, 0);
-    uint64_t handling = mr_hash_pair(connector->pipeline->fingerprint, run->job->indexer.fingerprint);
+    uint64_t handling =
+        mr_hash_pair(connector->pipeline->fingerprint, run->job->indexer.fingerprint);
     tracker->document_salt = mr_hash_pair(handling, tracker->ledger.salt);
     tracker->unit_salt = mr_hash_pair(tracker->document_salt, connector->fingerprint);
     /* A collapsed document can come from several units. */
@@ -159,6 +166,12 @@ static mr_status take_mark(mr_tracker *tracker, const mr_item *item, mr_error *e
     const mr_mark *mark = &item->mark;
     MR_TRY(end_document(tracker, err));
     tracker->document = (mr_claim){mark->flags, mark->fingerprint, mark->key, mark->unit};
+    if (tracker->run->job->kafka) {
+        mr_receipts *receipts = item->receipts;
+        if (!receipts->entries)
+            receipts->entries = g_new0(uint32_t, receipts->count);
+        receipts->entries[item->record] = tracker->journal.entries;
+    }
     tracker->has_document = mark->flags & MR_CLAIM_FIRST;
     tracker->has_gaps |= mark->flags & MR_CLAIM_UNREADABLE && mark->unit == tracker->root;
     return tracker->has_document ? MR_OK : add_claim(tracker, item->bytes, NULL, 0, err);
@@ -174,6 +187,8 @@ static mr_status take_item(mr_tracker *tracker, mr_item *item, mr_error *err)
         if (item->route && item->route->kind == MR_OP_DELETE_BY_FIELD)
             return add_claim(tracker, MR_STR_NONE, NULL, 0, err);
         return add_claim(tracker, item->id, item->route, 0, err);
+    case MR_ITEM_RESULT:
+        return add_claim(tracker, item->id, NULL, 0, err);
     case MR_ITEM_FAILURE:
         return tracker->has_document ? add_claim(tracker, MR_STR_NONE, NULL, MR_CLAIM_UNSURE, err)
                                      : MR_OK;
@@ -191,4 +206,16 @@ mr_status mr_tracker_journal(mr_tracker *tracker, mr_packet *part, mr_error *err
     for (size_t i = 0; i < part->count; i++)
         MR_TRY(take_item(tracker, &part->items[i], err));
     return mr_journal_flush(&tracker->journal, &tracker->ledger, err);
+}
+
+/* The runner's thread */
+
+void mr_tracker_note_failures(mr_tracker *tracker, const mr_receipts *settled)
+{
+    for (; settled; settled = settled->next_settled) {
+        for (uint32_t i = 0; settled->entries && settled->failed && i < settled->count; i++) {
+            if (settled->failed[i])
+                mr_journal_refuse(&tracker->journal, &tracker->ledger, settled->entries[i]);
+        }
+    }
 }

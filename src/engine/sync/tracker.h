@@ -1,6 +1,6 @@
 /*
- * The tracker joins a ledger to the lanes of a run. The connector's thread skips units; workers skip
- * documents, and put a mark before each of the others; the indexer's thread, which sees all in
+ * The tracker joins a ledger to the lanes of a run. The connector's thread skips units; workers
+ * skip documents, and put a mark before each of the others; the indexer's thread, which sees all in
  * order, journals the operations that follow a mark as that document's claims.
  */
 #ifndef MR_ENGINE_SYNC_TRACKER_H
@@ -37,8 +37,8 @@ struct mr_tracker {
     bool has_document;
 };
 
-/* Opens the ledger, and takes in what an earlier run left in the journal. It is to be closed even if
-   this fails. */
+/* Opens the ledger, and takes in what an earlier run left in the journal. It is to be closed even
+   if this fails. */
 mr_status mr_tracker_open(mr_tracker *tracker, mr_run *run, mr_ledger_place place,
                           const mr_state *state, mr_error *err);
 void mr_tracker_close(mr_tracker *tracker);
@@ -53,12 +53,15 @@ mr_status mr_tracker_load(mr_tracker *tracker, mr_lazy_set *lazy, mr_set **set, 
 
 /* The run's tracker, set up for this connector; NULL if it is not tracked. */
 mr_tracker *mr_tracker_for(mr_run *run, const mr_connector_plan *connector);
-/* From a worker, before any stage. Unless the document is to be skipped, adds its mark to `part`. */
+/* From a worker, before any stage. Unless the document is to be skipped, adds its mark to `part`.
+ */
 mr_status mr_tracker_admit(mr_tracker *tracker, mr_doc *doc, const mr_item *origin, mr_buf *scratch,
                            mr_packet *part, bool *is_skipped, mr_error *err);
 /* From a worker, before the failure of something that is no document. */
 void mr_tracker_mark_unreadable(const mr_item *origin, mr_packet *part);
 /* From the indexer's thread, before it sends any of the part. */
 mr_status mr_tracker_journal(mr_tracker *tracker, mr_packet *part, mr_error *err);
+/* From the runner's. Across Kafka, a failure is known only by the receipt of its record. */
+void mr_tracker_note_failures(mr_tracker *tracker, const mr_receipts *settled);
 
 #endif

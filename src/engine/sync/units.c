@@ -57,8 +57,9 @@ static bool is_current(const mr_tracker *tracker, const mr_unit_row *row, const 
 bool mr_publisher_skips_unit(mr_publisher *publisher, const mr_unit *unit)
 {
     mr_tracker *tracker = tracker_of_units(publisher);
-    mr_unit_row *row =
-        tracker && unit->name.ptr ? mr_ledger_find_unit(&tracker->ledger, key_of(tracker, unit->name)) : NULL;
+    mr_unit_row *row = tracker && unit->name.ptr
+                           ? mr_ledger_find_unit(&tracker->ledger, key_of(tracker, unit->name))
+                           : NULL;
     if (!row || !is_current(tracker, row, unit))
         return false;
     row->marks |= MR_UNIT_SKIPPED;

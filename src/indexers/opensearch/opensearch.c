@@ -278,7 +278,8 @@ static mr_status send_request(void *self, mr_request *request, mr_error *err)
                  MR_CAN_REJECT | MR_CAN_ROUTE_SHARD | MR_CAN_VERSION | MR_CAN_CREATE_INDEX |       \
                  MR_CAN_MIX,                                                                       \
     .is_remote = true, .open = open_cluster, .close = close_cluster, .amend = add_join,            \
-    .encode = encode, .send = send_request, .refresh = refresh, .inspect = inspect, .start_rebuild = start_rebuild, .end_rebuild = end_rebuild
+    .encode = encode, .send = send_request, .refresh = refresh, .inspect = inspect,                \
+    .start_rebuild = start_rebuild, .end_rebuild = end_rebuild
 
 const mr_indexer_def mr_indexer_opensearch = {
     .component =

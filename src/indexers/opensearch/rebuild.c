@@ -1,6 +1,6 @@
 /* Looking at an index for sync, and building a new one behind an alias. */
-#include "indexers/opensearch/destination.h"
 #include "indexers/rebuild.h"
+#include "indexers/opensearch/destination.h"
 #include "millrace/json.h"
 
 enum {
@@ -24,7 +24,8 @@ static mr_status tell(mr_cluster *cluster, const char *method, const char *path,
                       mr_arena *arena, mr_error *err)
 {
     mr_cluster_reply reply;
-    MR_TRY(mr_cluster_call(cluster, (mr_http_call){method, path, .body = body}, arena, &reply, err));
+    MR_TRY(
+        mr_cluster_call(cluster, (mr_http_call){method, path, .body = body}, arena, &reply, err));
     static const char *const flags[] = {"acknowledged", "shards_acknowledged"};
     for (size_t i = 0; i < MR_COUNT(flags); i++) {
         if (mr_str_equal(mr_reply_text(reply.json, flags[i], arena), MR_STR("false")))
@@ -70,9 +71,9 @@ mr_status mr_destination_inspect(mr_destination *to, mr_str index, mr_arena *are
 static bool is_inherited(mr_str setting)
 {
     static const char *const others[] = {
-        "index.uuid",    "index.creation_date", "index.provided_name",
-        "index.version", "index.blocks",        "index.resize",
-        "index.history", "index.verified_",     "index.routing.allocation.initial_recovery",
+        "index.uuid",        "index.creation_date", "index.provided_name",
+        "index.version",     "index.blocks",        "index.resize",
+        "index.history",     "index.verified_",     "index.routing.allocation.initial_recovery",
         "index.remote_store"};
     for (size_t i = 0; i < MR_COUNT(others); i++) {
         if (mr_str_starts_with(setting, mr_str_from(others[i])))
@@ -132,7 +133,8 @@ static mr_status clone_old_index(mr_destination *to, mr_str copy, mr_error *err)
     MR_TRY(block_writes(to, "true", err));
     const char *target = mr_cluster_index_path(&to->cluster, copy, "?timeout=10m", to->arena);
     const char *rest = mr_arena_printf(to->arena, "/_clone%s", target).ptr;
-    return tell(&to->cluster, "POST", mr_cluster_index_path(&to->cluster, to->alias, rest, to->arena),
+    return tell(&to->cluster, "POST",
+                mr_cluster_index_path(&to->cluster, to->alias, rest, to->arena),
                 MR_STR("{\"settings\":{\"index.blocks.write\":null}}"), to->arena, err);
 }
 

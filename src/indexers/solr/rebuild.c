@@ -25,7 +25,8 @@ static mr_status resolve(const mr_solr_target *target, mr_str *name, const mr_va
     MR_TRY(administer(target,
                       mr_arena_concat(target->arena, MR_STR("CLUSTERSTATUS&collection="), *name),
                       &reply, err));
-    *state = mr_value_member(mr_solr_member(mr_solr_member(reply, "cluster"), "collections"), *name);
+    *state =
+        mr_value_member(mr_solr_member(mr_solr_member(reply, "cluster"), "collections"), *name);
     return MR_OK;
 }
 
@@ -34,7 +35,8 @@ static mr_status count(const mr_solr_target *target, uint64_t *found, mr_error *
     const mr_value *reply;
     MR_TRY(mr_solr_call(target, "/select?q=*:*&defType=lucene&rows=0&wt=json", MR_STR_NONE, &reply,
                         err));
-    *found = (uint64_t)mr_value_as_int(mr_solr_member(mr_solr_member(reply, "response"), "numFound"));
+    *found =
+        (uint64_t)mr_value_as_int(mr_solr_member(mr_solr_member(reply, "response"), "numFound"));
     return MR_OK;
 }
 
@@ -47,7 +49,8 @@ mr_status mr_solr_inspect(const mr_solr_target *target, mr_solr_counting countin
     if (presence == MR_SOLR_ABSENT)
         return MR_OK;
     MR_TRY(count(target, &facts->count, err));
-    if (counting == MR_SOLR_COMMIT_FIRST || (counting == MR_SOLR_COMMIT_IF_EMPTY && !facts->count)) {
+    if (counting == MR_SOLR_COMMIT_FIRST ||
+        (counting == MR_SOLR_COMMIT_IF_EMPTY && !facts->count)) {
         MR_TRY(mr_solr_commit(target, false, err));
         MR_TRY(count(target, &facts->count, err));
     }

@@ -16,7 +16,8 @@ static mr_status read_facts(sqlite3 *db, mr_str index, mr_arena *arena, mr_index
             facts->identity = mr_arena_copy(arena, mr_sqlite_column(query, 0));
         MR_TRY(mr_sqlite_discard(query, err));
     }
-    MR_TRY(mr_sqlite_prepare(db, "SELECT count(*) FROM documents WHERE index_name = ?1", &query, err));
+    MR_TRY(
+        mr_sqlite_prepare(db, "SELECT count(*) FROM documents WHERE index_name = ?1", &query, err));
     mr_sqlite_bind(query, 1, index);
     if (sqlite3_step(query) == SQLITE_ROW)
         facts->count = (uint64_t)sqlite3_column_int64(query, 0);
