@@ -148,6 +148,8 @@ static mr_status read_sheet(reader *self, const mr_input *file, mr_publisher *pu
     mr_input_close(rows);
     if (status != MR_ERR_DOCUMENT || !self->kind)
         return status;
+    if (!self->handler->sheets.count && self->kind != MR_SHEETS_FAULT)
+        g_strlcat(err->message, "; 'sheets' chooses which sheets to read", sizeof err->message);
     MR_TRY(mr_publish_failure(publisher, place, NULL, err, err));
     while (is_in_sheet(self))
         if (receive(self, err) != MR_OK && !self->kind)

@@ -6,6 +6,7 @@ import struct
 import subprocess
 
 import models
+import object_stores
 import pytest
 from files import assert_failures
 from harness import conformance, json_lines
@@ -112,6 +113,22 @@ def test_start_is_for_each_file_and_limit_for_all(millrace, made):
         {"id": f"{name}.parquet-{n}", "n": n}
         for name, n in [("a1", 2), ("a1", 3), ("a[1]*", 2), ("a[1]*", 3), ("day=1/b", 2)]
     ]
+
+
+def test_hadoops_names_and_keys_reach_s3(millrace, made):
+    with object_stores.MinIO() as server:
+        server.create("lake")
+        for key in ("a b/1.parquet", "a b/x/2.parquet", "a b2/3.parquet"):
+            server.put("lake", key, (made / "parts/a1.parquet").read_bytes())
+        keys = {"s3Key": server.KEY, "s3Secret": server.SECRET, "start": 2}
+        source = connector("/a b", fsUri="s3a://lake", **keys)
+        result = millrace.run(source, env=CLEAN_ENV | {"AWS_ENDPOINT_URL": server.url})
+        assert result.ids == ["1.parquet-3", "x/2.parquet-3"]
+        keys["s3"] = {"endpoint": server.url}
+        assert read(millrace, "s3a://lake/a b2/3.parquet", **keys).ids == ["3.parquet-3"]
+        assert "s3://lake/none: no file" in read(millrace, "s3://lake/none", 1, **keys).stderr
+        result = read(millrace, "s3://lake", 1, **keys | {"s3Secret": "sesame"})
+        assert "403" in result.stderr and "sesame" not in result.stderr
 
 
 def test_a_row_without_an_id_fails_alone(millrace, made):
