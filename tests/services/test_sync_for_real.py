@@ -1,4 +1,4 @@
-"""Sync against real servers: OpenSearch and SolrCloud as indexes; databases as source and ledger."""
+"""Sync on real servers: OpenSearch and SolrCloud as indexes, databases as source and ledger."""
 
 import itertools
 import json

@@ -102,7 +102,7 @@ void mr_settle_rivals(mr_merge *merge, mr_rival *entries, size_t count)
 {
     /* For each id, one more than the index of its latest claim. */
     size_t mask = ((size_t)2 << g_bit_storage(count)) - 1;
-    g_autofree uint32_t *latest = g_new0(uint32_t, mask + 1);
+    uint32_t *latest = g_new0(uint32_t, mask + 1);
     for (size_t i = 0; i < count; i++) {
         size_t slot = mr_claim_target(&entries[i].claim) / MR_LEDGER_PARTS & mask;
         while (latest[slot] && !are_rivals(&entries[latest[slot] - 1].claim, &entries[i].claim))
@@ -124,4 +124,5 @@ void mr_settle_rivals(mr_merge *merge, mr_rival *entries, size_t count)
             doom(entry);
         }
     }
+    g_free(latest);
 }
