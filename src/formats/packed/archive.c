@@ -169,14 +169,16 @@ void mr_archive_close(void *archive)
     g_free(self);
 }
 
-static mr_status open_reader(mr_input *packed, mr_allowance allowance, bool is_filter,
-                             mr_archive **archive, mr_error *err)
+/* NULL on failure. */
+static mr_archive *open_reader(mr_input *packed, mr_allowance allowance, bool is_filter,
+                               mr_error *err)
 {
     static mr_library library = {"libarchive.so.13",
                                  "unpacking needs libarchive (the package libarchive13)",
                                  FUNCTIONS(MR_LIBRARY_NAME), &lib, start};
-    MR_TRY(mr_library_load(&library, err));
-    mr_archive *self = *archive = g_new(mr_archive, 1);
+    if (mr_library_load(&library, err) != MR_OK)
+        return NULL;
+    mr_archive *self = g_new(mr_archive, 1);
     *self = (mr_archive){lib.archive_read_new(), packed, .is_filter = is_filter,
                          .allowance = allowance};
     if (is_filter) {
@@ -190,16 +192,17 @@ static mr_status open_reader(mr_input *packed, mr_allowance allowance, bool is_f
         lib.archive_read_support_format_tar(self->reader);
     }
     if (lib.archive_read_open(self->reader, self, NULL, lend, NULL) == ARCHIVE_OK)
-        return MR_OK;
-    mr_status status = fail(self, ARCHIVE_FATAL, err);
+        return self;
+    fail(self, ARCHIVE_FATAL, err);
     mr_archive_close(self);
-    return status;
+    return NULL;
 }
 
 mr_status mr_archive_open(mr_input *packed, mr_allowance allowance, mr_archive **archive,
                           mr_error *err)
 {
-    return open_reader(packed, allowance, false, archive, err);
+    *archive = open_reader(packed, allowance, false, err);
+    return *archive ? MR_OK : err->status;
 }
 
 bool mr_archive_is_broken(const mr_archive *archive)
@@ -248,8 +251,9 @@ mr_status mr_archive_next(mr_archive *archive, mr_archive_entry *entry, mr_error
 
 mr_status mr_unfilter(mr_input *packed, mr_allowance allowance, mr_stream *stream, mr_error *err)
 {
-    mr_archive *self;
-    MR_TRY(open_reader(packed, allowance, true, &self, err));
+    mr_archive *self = open_reader(packed, allowance, true, err);
+    if (!self)
+        return err->status;
     struct archive_entry *header;
     int result = lib.archive_read_next_header(self->reader, &header);
     self->is_drained = result == ARCHIVE_EOF;
