@@ -10,8 +10,8 @@
 #include "connectors/parquet_module.h"
 #include "connectors/store_path.h"
 #include "millrace/json.h"
-#include "millrace/text.h"
 #include "millrace/sync.h"
+#include "millrace/text.h"
 
 typedef struct {
     mr_str location;
@@ -301,6 +301,10 @@ static mr_status read_root(reader *self, mr_arena *arena, mr_error *err)
 static mr_status execute(void *self, mr_run *run, mr_publisher *publisher, mr_error *err)
 {
     const parquet_connector *connector = self;
+    if ((connector->limit >= 0 || connector->skip) && mr_publisher_has_ledger(publisher))
+        return mr_fail(err, MR_ERR_FATAL,
+                       "sync would delete the rows that 'limit' or 'start' passes over; remove "
+                       "that key, or the sync block");
     reader rows = {connector, publisher, mr_run_stop_signal(run), connector->root,
                    connector->limit < 0 ? UINT64_MAX : (uint64_t)connector->limit};
     mr_arena *arena = mr_arena_new();

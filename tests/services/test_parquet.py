@@ -2,8 +2,10 @@
 
 import base64
 import json
+import sqlite3
 import struct
 import subprocess
+from contextlib import closing
 
 import models
 import object_stores
@@ -113,6 +115,15 @@ def test_start_is_for_each_file_and_limit_for_all(millrace, made):
         {"id": f"{name}.parquet-{n}", "n": n}
         for name, n in [("a1", 2), ("a1", 3), ("a[1]*", 2), ("a[1]*", 3), ("day=1/b", 2)]
     ]
+
+
+def test_sync_does_not_delete_rows_past_the_limit(millrace, made):
+    settings = {"indexer": {"type": "SQLite"}, "sync": {}}
+    millrace.run(connector(made / "parts"), **settings)
+    result = millrace.run(connector(made / "parts", limit=8), code=1, **settings)
+    assert "sync would delete the rows that 'limit'" in result.stderr
+    with closing(sqlite3.connect(millrace.folder / "index.db")) as index:
+        assert index.execute("SELECT count(*) FROM documents").fetchone() == (9,)
 
 
 def test_hadoops_names_and_keys_reach_s3(millrace, made):
