@@ -1,4 +1,7 @@
-"""Kafka's settings, and its modes on a mock cluster. tests/services has the real broker."""
+"""Kafka's settings, and its modes on a mock cluster. tests/services has the real broker.
+
+None is marked `threaded`: GCC 12's ThreadSanitizer cannot follow librdkafka's C11 threads.
+"""
 
 import json
 import socket
@@ -25,7 +28,6 @@ def site(millrace):
         yield site
 
 
-@pytest.mark.threaded
 def test_an_external_run_accounts_for_children_drops_and_failures(site):
     stages = [
         {"class": "ProbeStage", "failOn": ["7"]},
@@ -51,7 +53,6 @@ def test_sync_is_refused(site):
     assert "'sync' works only in a local run" in site.run("distributed", code=1).stderr
 
 
-@pytest.mark.threaded
 def test_the_connector_reads_to_the_end_and_commits(site):
     site.produce(site.source, [("k", '{"sku": 5}'), ("k", "{"), ("7", None), ("k", '{"id": "b"}')])
     kafka = {key: site.kafka[key] for key in ("bootstrapServers", "consumerGroupId")}

@@ -283,6 +283,15 @@ def test_a_connector_that_moves_its_files_never_deletes(job):
     assert job.ids() == ["1"]
 
 
+def test_a_synced_connector_cannot_stop_listing_its_source(job):
+    job.put("a", [doc(1)])
+    job.run()
+    job.run()
+    job.connector["fileOptions"] = {"moveToAfterProcessing": "done"}
+    assert "no longer lists all of its source" in job.run(code=1).stderr
+    assert job.ids() == ["1"]
+
+
 # The ledger
 
 

@@ -58,6 +58,7 @@ static mr_status sync_all(mr_tracker *tracker, mr_run *run, mr_error *err)
         return mr_stopped(err);
     if (sync->rebuilds)
         return mr_rebuild(tracker, err);
+    MR_TRY(mr_tracker_check_connectors(tracker, err));
     MR_TRY(mr_drift_check(tracker, err));
     mr_merge merge;
     MR_TRY(run_pass(tracker, &merge, err));

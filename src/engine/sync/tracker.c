@@ -53,12 +53,35 @@ void mr_tracker_close(mr_tracker *tracker)
     mr_ledger_close(&tracker->ledger);
 }
 
+/* The key of a unit with no documents, which only says that the connector has been synced. */
+static uint64_t witness_of(const mr_connector_plan *connector)
+{
+    return mr_hash_text(connector->name, 1);
+}
+
+mr_status mr_tracker_check_connectors(const mr_tracker *tracker, mr_error *err)
+{
+    const mr_job *job = tracker->run->job;
+    for (size_t i = 0; i < job->connector_count; i++) {
+        const mr_connector_plan *connector = &job->connectors[i];
+        if (!connector->lists_source &&
+            mr_ledger_find_unit(&tracker->ledger, witness_of(connector)))
+            return mr_fail(err, MR_ERR_FATAL,
+                           "connector '%s' no longer lists all of its source, so its documents "
+                           "would be taken for gone; undo that change, or remove the ledger",
+                           connector->name.ptr);
+    }
+    return MR_OK;
+}
+
 mr_tracker *mr_tracker_for(mr_run *run, const mr_connector_plan *connector)
 {
     mr_tracker *tracker = run->tracker;
     if (!tracker ||
         (tracker->state ? tracker->state != connector->state : !connector->lists_source))
         return NULL;
+    if (!tracker->state)
+        mr_ledger_unit(&tracker->ledger, witness_of(connector))->marks |= MR_UNIT_SKIPPED;
     /* A `state` table outlives a change of the connector's name. */
     tracker->root = tracker->state ? 1 : mr_hash_text(connector->name, 0);
     uint64_t handling =

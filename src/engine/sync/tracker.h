@@ -42,6 +42,8 @@ struct mr_tracker {
 mr_status mr_tracker_open(mr_tracker *tracker, mr_run *run, mr_ledger_place place,
                           const mr_state *state, mr_error *err);
 void mr_tracker_close(mr_tracker *tracker);
+/* Fails if a connector that was synced now cannot be, as when it has begun to move its files. */
+mr_status mr_tracker_check_connectors(const mr_tracker *tracker, mr_error *err);
 /* What a merge is to know of the pass that has ended. */
 mr_merge mr_tracker_findings(mr_tracker *tracker);
 /* Makes that merge, in a transaction that it leaves open, and gets ready for another pass. */
