@@ -13,6 +13,7 @@ from contextlib import closing
 import pytest
 from harness import sequence, wait_for
 from openai_stand_in import OpenAI
+from s3_stand_in import S3
 from search_stand_in import SearchStandIn
 from stand_in import CLEAN_ENV, Fault
 from sync_world import STAGES, World, check_convergence, folder_connector
@@ -205,6 +206,24 @@ def test_a_broken_listing_deletes_nothing(job):
     (job.millrace.folder / "in").rename(job.millrace.folder / "out")
     assert "No such file" in job.run(code=1).stderr
     assert job.ids() == ["1", "2"]
+
+
+def test_objects_are_skipped_by_tag_and_a_failed_page_deletes_nothing(job):
+    with S3({f"{n}.jsonl": json.dumps(doc(n)).encode() for n in range(5)}) as bucket:
+        job.connector = folder_connector(
+            "s3://b/", s3=bucket.block(maxNumOfPages=2, retryTimeout=0)
+        )
+        job.run()
+        bucket.objects["0.jsonl"] = json.dumps(doc(0, "y")).encode()
+        del bucket.objects["4.jsonl"]
+        bucket.requests.clear()
+        bucket.fault_for = lambda r: Fault(status=500) if "continuation-token" in r.query else None
+        assert job.sent(code=3) == 1
+        assert {request.path for request in bucket.requests} == {"/b", "/b/0.jsonl"}
+        assert len(job.ids()) == 5
+        bucket.fault_for = lambda request: None
+        assert job.sent() == 0
+        assert job.ids() == ["0", "1", "2", "3"]
 
 
 def test_an_old_file_stays_and_an_excluded_one_goes(job):
