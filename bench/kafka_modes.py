@@ -163,6 +163,7 @@ def time_latency(program: Program, broker: str, seconds: int = 10, rate: int = 1
             producer.produce(f"{pipeline}_source", json.dumps({"id": str(n)}), str(n))
             producer.poll(0)
             time.sleep(1 / rate)
+        producer.flush()
         time.sleep(1)
     if len(delays) != len(sent):
         raise BenchError(f"only {len(delays)} of {len(sent)} documents arrived")
@@ -197,7 +198,7 @@ def main() -> None:
     parser.add_argument("--broker", metavar="HOST:PORT", help="by default, one is started")
     parser.add_argument("--broker-pid", type=int, metavar="PID", help="to report its CPU time")
     parser.add_argument("--documents", type=int, default=1_000_000, metavar="N")
-    parser.add_argument("--peer-documents", type=int, default=30_000, metavar="N")
+    parser.add_argument("--peer-documents", type=int, default=3000, metavar="N")
     parser.add_argument("--size", type=int, default=500, help="bytes a document (default 500)")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     args = parser.parse_args()

@@ -80,6 +80,6 @@ MR_API void mr_publish_checkpoint(mr_publisher *publisher, mr_checkpoint_fn sett
  * while the run is stopping. They leave at once. With `flush`, no batch waits for more.
  */
 MR_API void mr_publish_position(mr_publisher *publisher, bool flush, mr_checkpoint_fn settled,
-                            void *data);
+                                void *data);
 
 #endif

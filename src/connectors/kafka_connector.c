@@ -81,7 +81,8 @@ static bool read_start(const kafka_connector *self, size_t index, int64_t *parti
 {
     return g_ascii_string_to_signed(self->offsets.keys[index].ptr, 10, 0, INT32_MAX, partition,
                                     NULL) &&
-           g_ascii_string_to_signed(self->offsets.values[index].ptr, 10, 0, INT64_MAX, offset, NULL);
+           g_ascii_string_to_signed(self->offsets.values[index].ptr, 10, 0, INT64_MAX, offset,
+                                    NULL);
 }
 
 static void prepare(void *argument, mr_setup *setup)

@@ -35,7 +35,7 @@ static bool is_mine(const replay *self, mr_str connector, bool *is_known)
 }
 
 mr_status mr_replay_find_entry(const mr_pipeline_plan *pipeline, mr_doc *letter, uint32_t *stage,
-                            mr_error *err)
+                               mr_error *err)
 {
     mr_str name = mr_doc_text(letter, MR_STR("resumeAt"));
     *stage = mr_str_equal(mr_doc_text(letter, MR_STR("phase")), MR_STR("indexer"))

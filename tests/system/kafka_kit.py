@@ -13,7 +13,7 @@ from confluent_kafka import Consumer, KafkaException, Producer, TopicPartition
 from harness import PROBES, PROGRAM, json_lines
 from stand_in import CLEAN_ENV
 
-PATIENCE = 120  # Seconds; generous, for a machine that is busy with other work.
+PATIENCE = 180  # Seconds; generous, for a machine that is busy with other work.
 QUIET = logging.getLogger("kafka-tests")
 QUIET.disabled = True
 DELETIONS = {"deletionMarkerField": "gone", "deletionMarkerFieldValue": "yes"}

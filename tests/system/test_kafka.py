@@ -129,6 +129,11 @@ def test_a_setting_that_cannot_be_honoured_is_an_error(millrace, kafka, text):
     assert "hunter2" not in result.stderr
 
 
+def test_sync_is_refused_on_kafka(millrace):
+    config = millrace.config(sequence(1), kafka=BLOCK, sync={}, indexer={"type": "SQLite"})
+    assert "only in a local run" in millrace.call("run", config, "--mode=external", code=1).stderr
+
+
 def test_a_service_needs_to_know_its_pipeline(millrace):
     pipelines = [{"name": "one"}, {"name": "two words"}]
     millrace.write("job.conf", json.dumps({"pipelines": pipelines, "kafka": BLOCK}))

@@ -164,8 +164,8 @@ static rd_kafka_resp_err_t ask_for_ends(const mr_kafka_client *client, mr_kafka_
     rd_kafka_resp_err_t code =
         ends->cnt ? RD(offsets_for_times)(client->handle, ends, ASK_MILLISECONDS) : 0;
     for (int i = 0; i < ends->cnt && !code; i++)
-        code = ends->elems[i].offset < 0 ? RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE
-                                         : ends->elems[i].err;
+        code =
+            ends->elems[i].offset < 0 ? RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE : ends->elems[i].err;
     return code;
 }
 

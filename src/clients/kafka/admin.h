@@ -6,7 +6,7 @@
 
 typedef struct {
     const char *name;
-    int32_t partitions; /* 0 while it does not exist. */
+    int32_t partitions;  /* 0 while it does not exist. */
     size_t record_bytes; /* The most for a key, a value and a header together. */
 } mr_kafka_topic;
 

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 
 enum {
-    MOST_UNSTORED_BYTES = 12 << 20,
+    MOST_UNSTORED_BYTES = 6 << 20,
     RECORD_COST = 512, /* What the library keeps for each, beyond its key and value. */
     WAIT_MILLISECONDS = 50,
 };
@@ -120,17 +120,15 @@ static rd_kafka_resp_err_t enqueue(mr_producer *self, const mr_outgoing *record,
 {
     int32_t partition = RD_KAFKA_PARTITION_UA;
     if (record->placing_key.ptr)
-        partition = RD(msg_partitioner_murmur2)(NULL, record->placing_key.ptr,
-                                                record->placing_key.len, record->partitions, NULL,
-                                                NULL);
-    return RD(producev)(self->client.handle, RD_KAFKA_VTYPE_TOPIC, record->topic,
-                        RD_KAFKA_VTYPE_PARTITION, partition, RD_KAFKA_VTYPE_MSGFLAGS,
-                        RD_KAFKA_MSG_F_COPY, RD_KAFKA_VTYPE_KEY, record->key.ptr, record->key.len,
-                        RD_KAFKA_VTYPE_VALUE, record->value.ptr, record->value.len,
-                        RD_KAFKA_VTYPE_OPAQUE, latch,
-                        record->header.ptr ? RD_KAFKA_VTYPE_HEADER : RD_KAFKA_VTYPE_END,
-                        record->header_name, record->header.ptr, (ssize_t)record->header.len,
-                        RD_KAFKA_VTYPE_END);
+        partition = RD(msg_partitioner_murmur2)(
+            NULL, record->placing_key.ptr, record->placing_key.len, record->partitions, NULL, NULL);
+    return RD(producev)(
+        self->client.handle, RD_KAFKA_VTYPE_TOPIC, record->topic, RD_KAFKA_VTYPE_PARTITION,
+        partition, RD_KAFKA_VTYPE_MSGFLAGS, RD_KAFKA_MSG_F_COPY, RD_KAFKA_VTYPE_KEY,
+        record->key.ptr, record->key.len, RD_KAFKA_VTYPE_VALUE, record->value.ptr,
+        record->value.len, RD_KAFKA_VTYPE_OPAQUE, latch,
+        record->header.ptr ? RD_KAFKA_VTYPE_HEADER : RD_KAFKA_VTYPE_END, record->header_name,
+        record->header.ptr, (ssize_t)record->header.len, RD_KAFKA_VTYPE_END);
 }
 
 void mr_producer_send(mr_producer *self, const mr_outgoing *record, mr_latch *latch)

@@ -24,8 +24,8 @@ static pair consumer_defaults[] = {
     {"auto.offset.reset", "earliest"}, {"partition.assignment.strategy", "range"},
     {"session.timeout.ms", "10000"},   {"heartbeat.interval.ms", "500"},
     {"fetch.wait.max.ms", "100"},      {"fetch.error.backoff.ms", "100"},
-    {"fetch.max.bytes", "2097152"},    {"queued.max.messages.kbytes", "6144"},
-    {"queued.min.messages", "20000"},  {NULL},
+    {"fetch.max.bytes", "1048576"},    {"queued.max.messages.kbytes", "3072"},
+    {"queued.min.messages", "10000"},  {NULL},
 };
 static pair consumer_forced[] = {
     {"enable.auto.commit", "false"},

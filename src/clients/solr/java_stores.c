@@ -73,8 +73,7 @@ static FILE *open_store(mr_setup *setup, store *found, mr_str location)
     mr_setup_defer(setup, close_file, file);
     if (mr_key_store_kind_of(file) == MR_KEY_STORE_PKCS12)
         return file;
-    mr_setup_error(setup, found->key,
-                   MR_KEY_STORE_ADVICE, found->path, found->path);
+    mr_setup_error(setup, found->key, MR_KEY_STORE_ADVICE, found->path, found->path);
     return NULL;
 }
 

@@ -8,7 +8,7 @@ typedef struct {
     /* Set these first. */
     mr_kafka_client *admin;
     mr_kafka_client *consumer; /* Any that has the group's id. */
-    const char *topics[2];     /* The source, then the dest, which fills until the source is done. */
+    const char *topics[2]; /* The source, then the dest, which fills until the source is done. */
 
     mr_kafka_offsets *starts[2];
     mr_kafka_offsets *ends[2];

@@ -5,13 +5,13 @@
 #include "base/clock.h"
 
 enum {
-    MOST_OPEN = 1 << 20,
+    MOST_OPEN = 1 << 19,
     MOST_RESULTS = 1 << 28,
     WAIT_MILLISECONDS = 50,
 };
 
 typedef struct {
-    void *id;                  /* Its hash, as a table's key. */
+    void *id;                 /* Its hash, as a table's key. */
     mr_docket_ticket *ticket; /* NULL once it is done. */
     uint32_t record;
     uint32_t namesake; /* How far back the last with its id is; 0 for none. */
@@ -68,11 +68,11 @@ mr_docket *mr_docket_new(mr_lane *lane)
 {
     mr_docket *self = g_new(mr_docket, 1);
     *self = (mr_docket){lane,
-                         mr_arena_new(),
-                         PTHREAD_MUTEX_INITIALIZER,
-                         .ring = g_new(document, MOST_OPEN),
-                         .attempts = g_hash_table_new_full(NULL, NULL, NULL, free_attempts),
-                         .children = g_hash_table_new(NULL, NULL)};
+                        mr_arena_new(),
+                        PTHREAD_MUTEX_INITIALIZER,
+                        .ring = g_new(document, MOST_OPEN),
+                        .attempts = g_hash_table_new_full(NULL, NULL, NULL, free_attempts),
+                        .children = g_hash_table_new(NULL, NULL)};
     mr_cond_init(&self->has_room);
     return self;
 }
@@ -180,8 +180,8 @@ static void report(mr_docket *self, const mr_wire_event *event)
 {
     if (event->type != MR_EVENT_FAIL)
         return;
-    const char *cause =
-        event->message.len ? mr_arena_copy(self->arena, event->message).ptr : "it failed on a worker";
+    const char *cause = event->message.len ? mr_arena_copy(self->arena, event->message).ptr
+                                           : "it failed on a worker";
     g_autofree char *topic = mr_fail_topic(self->lane->pipeline->name);
     if (!self->by_id)
         self->lane->result->fail_topic = g_intern_string(topic);

@@ -126,7 +126,7 @@ void mr_fail_topic_plan_replay(mr_job *job, const char *topic)
                      pipeline,
                      mr_arena_concat(arena, pipeline->name, MR_STR(TOPIC_SUFFIX)).ptr};
     job->connectors = mr_arena_alloc(arena, sizeof *job->connectors);
-    *job->connectors =
-        (mr_connector_plan){&connector, self, .name = mr_str_from(self->topic), .pipeline = pipeline};
+    *job->connectors = (mr_connector_plan){&connector, self, .name = mr_str_from(self->topic),
+                                           .pipeline = pipeline};
     job->connector_count = 1;
 }

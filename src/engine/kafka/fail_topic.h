@@ -16,7 +16,8 @@ typedef struct {
     mr_str header;
 } mr_fail_record;
 
-/* `letter` is one that this process wrote. The result is in `arena`, or borrowed from the letter. */
+/* `letter` is one that this process wrote. The result is in `arena`, or borrowed from the letter.
+ */
 mr_fail_record mr_fail_record_from(mr_arena *arena, mr_str letter);
 
 /* Puts a reader of the topic in place of the job's connectors, or adds to the job's problems. */

@@ -31,7 +31,8 @@ struct mr_guard {
 mr_guard *mr_guard_new(mr_reader *reader, const mr_settings *settings, bool has_cuts)
 {
     mr_guard *self = g_new(mr_guard, 1);
-    *self = (mr_guard){reader, &reader->member, settings, has_cuts, .lease_records = SHORTEST_LEASE};
+    *self =
+        (mr_guard){reader, &reader->member, settings, has_cuts, .lease_records = SHORTEST_LEASE};
     if (settings->zookeeper.ptr)
         self->counters = mr_zookeeper_counters_new(settings->zookeeper.ptr);
     else if (settings->redis_url.ptr)
@@ -206,8 +207,8 @@ static void meet_suspects(const mr_guard *self, mr_partition *partition, int64_t
 {
     int64_t start = 0;
     int64_t end = 0;
-    RD(get_watermark_offsets)(self->member->client.handle, partition->topic, partition->number,
-                              &start, &end);
+    RD(get_watermark_offsets)
+    (self->member->client.handle, partition->topic, partition->number, &start, &end);
     if (end > offset)
         partition->suspects_end = MIN(partition->suspects_end, end);
     mr_log(MR_LOG_INFO, "Kafka",

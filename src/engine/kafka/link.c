@@ -20,10 +20,11 @@ static mr_status serialize(const mr_link *link, mr_doc *doc, mr_buf *out, mr_err
     mr_status status = mr_codec_encode(link->plan->serializer, doc, out, err);
     size_t bytes = out->len - start + doc->id.len + MR_LONGEST_STAMP;
     if (status == MR_OK && bytes > link->outlet.record_bytes)
-        status = mr_fail(err, MR_ERR_DOCUMENT,
-                         "the document is %zu bytes as a record, and the topic %s takes at most %zu "
-                         "(its max.message.bytes, or kafka.maxRequestSize)",
-                         bytes, link->outlet.name, link->outlet.record_bytes);
+        status =
+            mr_fail(err, MR_ERR_DOCUMENT,
+                    "the document is %zu bytes as a record, and the topic %s takes at most %zu "
+                    "(its max.message.bytes, or kafka.maxRequestSize)",
+                    bytes, link->outlet.name, link->outlet.record_bytes);
     if (status != MR_OK)
         out->len = start;
     return status;
@@ -65,12 +66,25 @@ static bool take_refusal(void *data, const char *topic, bool is_missing, const m
     return false;
 }
 
+/* A publisher at its limit goes on when its flush settles, so that must wait for some room. */
+static bool defer_flush(mr_link *link, mr_receipts *flush)
+{
+    pthread_mutex_lock(&link->lock);
+    mr_ticket *oldest = g_queue_peek_head(&link->tickets);
+    if (oldest) {
+        flush->next_settled = oldest->flushes;
+        oldest->flushes = flush;
+    }
+    pthread_mutex_unlock(&link->lock);
+    return oldest != NULL;
+}
+
 static void release_receipts(mr_messenger *messenger, mr_receipts *receipts)
 {
-    const mr_link *link = messenger->link;
+    mr_link *link = messenger->link;
     if (receipts->ticket)
         mr_latch_release(&receipts->ticket->latch);
-    else
+    else if (!receipts->flush || !defer_flush(link, receipts))
         link->inner.settle(messenger, receipts);
 }
 
@@ -140,6 +154,10 @@ static void redeem(mr_latch *latch)
     link->clear_ticket(ticket, true);
     link->inner.settle(link->lane->messenger, ticket->receipts);
     pthread_mutex_lock(&link->lock);
+    for (mr_receipts *flush = ticket->flushes, *next; flush; flush = next) {
+        next = flush->next_settled;
+        link->inner.settle(link->lane->messenger, flush);
+    }
     g_queue_unlink(&link->tickets, &ticket->node);
     if (!link->tickets.length)
         pthread_cond_signal(&link->emptied);
@@ -150,7 +168,7 @@ static void redeem(mr_latch *latch)
 void *mr_link_issue(mr_link *link, mr_receipts *receipts, size_t size)
 {
     mr_ticket *ticket = g_malloc0(size);
-    *ticket = (mr_ticket){{1, redeem}, link, receipts, {ticket}};
+    *ticket = (mr_ticket){{1, redeem}, link, receipts, .node.data = ticket};
     pthread_mutex_lock(&link->lock);
     g_queue_push_tail_link(&link->tickets, &ticket->node);
     pthread_mutex_unlock(&link->lock);

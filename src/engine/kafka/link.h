@@ -19,6 +19,7 @@ typedef struct mr_ticket {
     mr_latch latch; /* Delivery has one hold. */
     mr_link *link;
     mr_receipts *receipts;
+    mr_receipts *flushes; /* They settle just after it. */
     GList node;
 } mr_ticket;
 

@@ -241,7 +241,7 @@ static void prepare_partition(mr_member *self, rd_kafka_topic_partition_t *entry
 
 static void take(mr_member *self, mr_kafka_offsets *assigned)
 {
-    mr_partition *partitions = g_new(mr_partition, (size_t)assigned->cnt);
+    mr_partition *partitions = g_new0(mr_partition, (size_t)assigned->cnt);
     for (int i = 0; i < assigned->cnt; i++) {
         rd_kafka_topic_partition_t *entry = &assigned->elems[i];
         partitions[i] =

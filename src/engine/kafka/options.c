@@ -57,7 +57,8 @@ const mr_option mr_zookeeper_options[] = {
     {.name = "connectString",
      .type = MR_OPT_STRING,
      .non_empty = true,
-     .help = "Where to count crashes for worker.maxRetries: host:port,... with an optional chroot."},
+     .help =
+         "Where to count crashes for worker.maxRetries: host:port,... with an optional chroot."},
     {0},
 };
 

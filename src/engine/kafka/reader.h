@@ -26,10 +26,10 @@ typedef struct {
     mr_status (*take)(void *data, const mr_kafka_record *record, mr_publisher *publisher,
                       mr_error *err);
     void *data;
-    int64_t most_records;   /* 0 for no limit. */
-    bool ends_when_idle;    /* That is, when all partitions have been at their end... */
-    int64_t idle_timeout;   /* ...for so many milliseconds. */
-    mr_guard *guard;        /* May be NULL. */
+    int64_t most_records; /* 0 for no limit. */
+    bool ends_when_idle;  /* That is, when all partitions have been at their end... */
+    int64_t idle_timeout; /* ...for so many milliseconds. */
+    mr_guard *guard;      /* May be NULL. */
     /* The reading thread's. */
     mr_publisher *publisher;
     mr_source *source;

@@ -18,8 +18,8 @@ typedef struct {
 typedef struct {
     mr_service *service;
     mr_buf json;
-    mr_arena *arena;   /* NULL until there is a failure. */
-    bool must_wait;    /* For CREATE events to be stored. */
+    mr_arena *arena; /* NULL until there is a failure. */
+    bool must_wait;  /* For CREATE events to be stored. */
     uint64_t forwarded;
 } reporter;
 
@@ -144,7 +144,8 @@ static void announce(reporter *r, const mr_item *item, bool is_last)
     mr_service_ticket *ticket = ticket_of(item);
     mr_origin_record *origin = &ticket->origins[item->record];
     mr_str id = item->kind == MR_ITEM_FAILURE ? read_letter(r, item->bytes).id : item->id;
-    send_event(r, ticket, &(outcome){item->record, MR_EVENT_CREATE, id}, origin->announced++, false);
+    send_event(r, ticket, &(outcome){item->record, MR_EVENT_CREATE, id}, origin->announced++,
+               false);
     r->must_wait |= origin->event_topic && origin->stamp.run_id.ptr && !origin->stamp.runner;
 }
 

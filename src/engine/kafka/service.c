@@ -86,7 +86,8 @@ static void note_origin(mr_service *self, const mr_item *item, const mr_kafka_re
         run_id = mr_doc_text(doc, MR_FIELD_RUN_ID);
     const mr_origin_record *before = item->record ? origin - 1 : NULL;
     bool is_same_run = before && mr_str_equal(before->stamp.run_id, run_id);
-    origin->stamp.run_id = is_same_run ? before->stamp.run_id : copy_if_present(ticket->arena, run_id);
+    origin->stamp.run_id =
+        is_same_run ? before->stamp.run_id : copy_if_present(ticket->arena, run_id);
     origin->event_topic =
         is_same_run ? before->event_topic : event_topic_for(self, run_id, ticket->arena);
 }
@@ -123,7 +124,8 @@ static mr_status subscribe(mr_service *self, mr_error *err)
     if (!is_pattern)
         MR_TRY(mr_link_ensure(link, &(mr_kafka_topic){name}, link->plan->block->partitions, err));
     mr_member *member = &self->reader.member;
-    MR_TRY(mr_member_open(member, &link->plan->block->client, link->client_id, link->lane->run, err));
+    MR_TRY(
+        mr_member_open(member, &link->plan->block->client, link->client_id, link->lane->run, err));
     mr_log(MR_LOG_INFO, "Kafka", "The %s of pipeline %s reads %s.", role_names[role], pipeline.ptr,
            name);
     return mr_member_join(member, is_pattern ? pattern : name, err);
@@ -165,13 +167,13 @@ mr_status mr_service_attach(mr_lane *lane, mr_error *err)
     mr_link *link = &self->link;
     const mr_job *job = lane->run->job;
     mr_role role = job->kafka->role;
-    *self = (mr_service){
-        .link.clear_ticket = clear_ticket,
-        .reader = {.header_name = MR_STAMP_HEADER, .take = take_record, .data = self},
-        /* A deletion by field must stay in order with the children that it removes. */
-        .places_by_root = job->indexer.delete_by_field_field.ptr != NULL,
-        .lock = PTHREAD_MUTEX_INITIALIZER,
-        .held = mr_packet_new()};
+    *self =
+        (mr_service){.link.clear_ticket = clear_ticket,
+                     .reader = {.header_name = MR_STAMP_HEADER, .take = take_record, .data = self},
+                     /* A deletion by field must stay in order with the children that it removes. */
+                     .places_by_root = job->indexer.delete_by_field_field.ptr != NULL,
+                     .lock = PTHREAD_MUTEX_INITIALIZER,
+                     .held = mr_packet_new()};
     if (role != MR_ROLE_INDEXER && job->settings.worker.max_retries >= 0)
         self->reader.guard = mr_guard_new(&self->reader, &job->settings, lane->segment_count > 1);
 

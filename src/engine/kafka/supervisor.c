@@ -50,16 +50,29 @@ static void take_event(supervisor *self, const rd_kafka_message_t *message, mr_a
     self->heard_at = mr_now();
 }
 
+/* An interrupted run waits for what it has sent only while somebody is at work on it. */
+static void watch_for_interruption(const supervisor *self, int64_t *uninterrupted_at)
+{
+    mr_run *run = self->link.lane->run;
+    if (!run->interrupted)
+        *uninterrupted_at = mr_now();
+    else if (mr_now() - MAX(*uninterrupted_at, self->heard_at) > PATIENCE_WHEN_INTERRUPTED)
+        mr_run_abort(run, "Interrupted.", NULL);
+}
+
 static void *listen_to_events(void *argument)
 {
     supervisor *self = argument;
     mr_run *run = self->link.lane->run;
     mr_arena *arena = mr_arena_new();
     mr_log_thread.run_id = run->id;
+    int64_t uninterrupted_at = mr_now();
     for (uint64_t polls = 1; self->is_listening; polls++) {
         rd_kafka_message_t *message = RD(consumer_poll)(self->listener.handle, POLL_MILLISECONDS);
-        if (!message || polls % EVENTS_BETWEEN_WAKES == 0)
+        if (!message || polls % EVENTS_BETWEEN_WAKES == 0) {
             mr_kafka_resume_fetching(&self->listener);
+            watch_for_interruption(self, &uninterrupted_at);
+        }
         if (!message)
             continue;
         mr_error err;
@@ -182,8 +195,7 @@ static void wait_for_the_end(supervisor *self)
     int64_t agreed_at = MR_NEVER; /* When the first of the two said so. */
     for (uint64_t looks = 1; self->docket && !mr_run_is_aborted(run); looks++) {
         bool has_settled = mr_link_wait(&self->link, POLL_MILLISECONDS);
-        if (run->interrupted &&
-            (has_settled || mr_now() - self->heard_at > PATIENCE_WHEN_INTERRUPTED))
+        if (run->interrupted && has_settled)
             return;
         if (!has_settled && looks % LOOKS_BETWEEN_ASKING)
             continue;

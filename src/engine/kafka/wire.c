@@ -56,9 +56,9 @@ mr_stamp mr_stamp_read(mr_str header)
     if (packed.version != STAMP_VERSION || packed.type > MR_EVENT_DROP)
         return (mr_stamp){0};
     mr_str run_id = {header.ptr + sizeof packed, header.len - sizeof packed};
-    return (mr_stamp){GUINT64_FROM_LE(packed.runner),  GUINT64_FROM_LE(packed.sequence),
-                      GUINT32_FROM_LE(packed.attempt), GUINT32_FROM_LE(packed.result),
-                      GUINT32_FROM_LE(packed.count),   packed.type,
+    return (mr_stamp){GUINT64_FROM_LE(packed.runner),   GUINT64_FROM_LE(packed.sequence),
+                      GUINT32_FROM_LE(packed.attempt),  GUINT32_FROM_LE(packed.result),
+                      GUINT32_FROM_LE(packed.count),    packed.type,
                       run_id.len ? run_id : MR_STR_NONE};
 }
 
