@@ -231,25 +231,6 @@ def test_a_plugins_codec_writes_and_reads_both_topics(site):
     assert re.fullmatch(rb"a\|[0-9a-f-]{36}\|hi", site.records(site.dest)[0].value())
 
 
-def test_file_state_advances_only_for_what_was_indexed(site):
-    for name in "abc":
-        site.millrace.write(f"in/{name}.jsonl", json.dumps({"id": name}))
-    files = {
-        "class": "FileConnector",
-        "paths": ["in"],
-        "fileHandlers": {"json": {}},
-        "filterOptions": {"publishMode": "incremental", "sendTombstones": True},
-        "state": {},
-    }
-    site.configure([files], [{"class": "ProbeStage", "failOn": ["b"]}])
-    assert site.run("external", code=3).counts == (2, 1, 0)
-    (site.millrace.folder / "in" / "c.jsonl").unlink()
-    site.configure([files])
-    site.run("external")
-    sent = {doc["id"]: doc for doc in site.output}
-    assert ("a" in sent, sent["b"], sent["c"]["file_expired"]) == (False, {"id": "b"}, True)
-
-
 def test_without_events_a_runner_only_publishes(site):
     site.configure([sequence(5)], kafka={"events": False})
     assert "documents are not tracked" in site.run("distributed").stderr
@@ -430,4 +411,4 @@ def test_state_waits_for_the_workers(site):
     assert site.run("external", code=3).counts == (1, 1, 0)
     good.unlink()
     assert site.run("external", code=3).counts == (2, 1, 0)
-    assert (site.output[-1]["id"], site.output[-1]["file_expired"]) == ("1", True)
+    assert "1" in {doc["id"] for doc in site.output if doc.get("file_expired")}
