@@ -1,5 +1,8 @@
 """Kafka's settings, and its modes on a mock cluster. tests/services has the real broker.
 
+None is marked `threaded`: librdkafka uses C11 threads, which ThreadSanitizer cannot follow.
+"""
+
 None is marked `threaded`: GCC 12's ThreadSanitizer cannot follow librdkafka's C11 threads.
 """
 
