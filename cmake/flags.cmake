@@ -22,7 +22,7 @@ endif()
 
 if(MR_SANITIZE)
     add_compile_definitions(MR_SANITIZED)
-    add_compile_options(-O1 -fno-omit-frame-pointer -fsanitize=${MR_SANITIZE} -fno-sanitize-recover=all)
+    add_compile_options(-O1 -g1 -fno-omit-frame-pointer -fsanitize=${MR_SANITIZE} -fno-sanitize-recover=all)
     add_link_options(-fsanitize=${MR_SANITIZE})
 elseif(NOT CMAKE_BUILD_TYPE STREQUAL "Debug")
     # Components reach documents through opaque types; link-time optimisation inlines those calls.

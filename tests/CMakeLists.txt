@@ -29,7 +29,10 @@ foreach(source ${unit_tests})
     cmake_path(GET source STEM name)
     cmake_path(GET source PARENT_PATH folder)
     cmake_path(GET folder FILENAME layer)
-    add_unit_test(${name} ${source} ${layer})
+    if(layer STREQUAL "library")
+        set(layer libmillrace dependencies) # As users link to it.
+    endif()
+    add_unit_test(${name} ${source} "${layer}")
 endforeach()
 
 # Plugins for the system tests. They see the public headers alone.

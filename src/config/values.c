@@ -224,7 +224,8 @@ static bool bind_scalar(const mr_given *given, void *member)
     case MR_OPT_FIELD:
         *(mr_str *)member = text;
         /* A new password in an address changes no result. */
-        if (strcasestr(given->option->name, "url") || strstr(given->option->name, "connectionString"))
+        if (strcasestr(given->option->name, "url") ||
+            strstr(given->option->name, "connectionString"))
             text = mr_without_credentials(arena_of(given), text);
         fingerprint(given, text.ptr, text.len);
         return true;

@@ -10,7 +10,8 @@ static const mr_option options[] = {
     {0},
 };
 
-static mr_status read_file(const void *self, mr_input *input, mr_publisher *publisher, mr_error *err)
+static mr_status read_file(const void *self, mr_input *input, mr_publisher *publisher,
+                           mr_error *err)
 {
     MR_TRY(mr_input_want(input, 100, err));
     mr_doc *doc = mr_doc_new(mr_publisher_arena(publisher), mr_str_from(mr_input_file_name(input)));
@@ -19,6 +20,7 @@ static mr_status read_file(const void *self, mr_input *input, mr_publisher *publ
 }
 
 const mr_handler_def probe_handler = {
-    .component = {MR_HANDLER_ABI, .name = "ProbeHandler", .options = options, .size = sizeof(handler)},
+    .component = {MR_HANDLER_ABI, .name = "ProbeHandler", .options = options,
+                  .size = sizeof(handler)},
     .read = read_file,
 };

@@ -2,8 +2,8 @@
 #include "clients/solr/client.h"
 #include "connectors/connectors.h"
 #include "connectors/search/pager.h"
-#include "millrace/text.h"
 #include "millrace/sync.h"
+#include "millrace/text.h"
 
 typedef struct {
     mr_solr solr;
