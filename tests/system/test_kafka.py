@@ -3,9 +3,6 @@
 None is marked `threaded`: librdkafka uses C11 threads, which ThreadSanitizer cannot follow.
 """
 
-None is marked `threaded`: GCC 12's ThreadSanitizer cannot follow librdkafka's C11 threads.
-"""
-
 import json
 import socket
 
