@@ -11,16 +11,35 @@
     X(mysql_server_init)                                                                           \
     X(mysql_init)                                                                                  \
     X(mysql_options)                                                                               \
-    X(mysql_real_connect) X(mysql_close) X(mysql_errno) X(mysql_error) X(mysql_get_socket)         \
-        X(mysql_get_ssl_cipher) X(mysql_thread_id) X(mysql_query) X(mysql_use_result)              \
-            X(mysql_fetch_row) X(mysql_free_result) X(mysql_next_result) X(mysql_stmt_init)        \
-                X(mysql_stmt_prepare) X(mysql_stmt_param_count) X(mysql_stmt_field_count)          \
-                    X(mariadb_stmt_fetch_fields) X(mysql_stmt_bind_param)                          \
-                        X(mysql_stmt_bind_result) X(mysql_stmt_execute) X(mysql_stmt_fetch)        \
-                            X(mysql_stmt_fetch_column) X(mysql_stmt_affected_rows)                 \
-                                X(mysql_stmt_more_results) X(mysql_stmt_next_result)               \
-                                    X(mysql_stmt_free_result) X(mysql_stmt_errno)                  \
-                                        X(mysql_stmt_error) X(mysql_stmt_close)
+    X(mysql_real_connect)                                                                          \
+    X(mysql_close)                                                                                 \
+    X(mysql_errno)                                                                                 \
+    X(mysql_error)                                                                                 \
+    X(mysql_get_socket)                                                                            \
+    X(mysql_get_ssl_cipher)                                                                        \
+    X(mysql_thread_id)                                                                             \
+    X(mysql_query)                                                                                 \
+    X(mysql_use_result)                                                                            \
+    X(mysql_fetch_row)                                                                             \
+    X(mysql_free_result)                                                                           \
+    X(mysql_next_result)                                                                           \
+    X(mysql_stmt_init)                                                                             \
+    X(mysql_stmt_prepare)                                                                          \
+    X(mysql_stmt_param_count)                                                                      \
+    X(mysql_stmt_field_count)                                                                      \
+    X(mariadb_stmt_fetch_fields)                                                                   \
+    X(mysql_stmt_bind_param)                                                                       \
+    X(mysql_stmt_bind_result)                                                                      \
+    X(mysql_stmt_execute)                                                                          \
+    X(mysql_stmt_fetch)                                                                            \
+    X(mysql_stmt_fetch_column)                                                                     \
+    X(mysql_stmt_affected_rows)                                                                    \
+    X(mysql_stmt_more_results)                                                                     \
+    X(mysql_stmt_next_result)                                                                      \
+    X(mysql_stmt_free_result)                                                                      \
+    X(mysql_stmt_errno)                                                                            \
+    X(mysql_stmt_error)                                                                            \
+    X(mysql_stmt_close)
 
 typedef struct {
     MR_MARIADB_FUNCTIONS(MR_LIBRARY_MEMBER)

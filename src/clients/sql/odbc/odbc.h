@@ -12,11 +12,31 @@
     X(SQLAllocHandle)                                                                              \
     X(SQLFreeHandle)                                                                               \
     X(SQLSetEnvAttr)                                                                               \
-    X(SQLDrivers) X(SQLSetConnectAttr) X(SQLGetConnectAttr) X(SQLDriverConnect) X(SQLDisconnect)   \
-        X(SQLGetInfo) X(SQLGetTypeInfo) X(SQLGetDiagRec) X(SQLEndTran) X(SQLCancel) X(SQLPrepare)  \
-            X(SQLPrepareW) X(SQLExecDirect) X(SQLExecDirectW) X(SQLNumParams) X(SQLBindParameter)  \
-                X(SQLExecute) X(SQLNumResultCols) X(SQLDescribeCol) X(SQLDescribeColW)             \
-                    X(SQLRowCount) X(SQLFetch) X(SQLGetData) X(SQLMoreResults) X(SQLFreeStmt)
+    X(SQLDrivers)                                                                                  \
+    X(SQLSetConnectAttr)                                                                           \
+    X(SQLGetConnectAttr)                                                                           \
+    X(SQLDriverConnect)                                                                            \
+    X(SQLDisconnect)                                                                               \
+    X(SQLGetInfo)                                                                                  \
+    X(SQLGetTypeInfo)                                                                              \
+    X(SQLGetDiagRec)                                                                               \
+    X(SQLEndTran)                                                                                  \
+    X(SQLCancel)                                                                                   \
+    X(SQLPrepare)                                                                                  \
+    X(SQLPrepareW)                                                                                 \
+    X(SQLExecDirect)                                                                               \
+    X(SQLExecDirectW)                                                                              \
+    X(SQLNumParams)                                                                                \
+    X(SQLBindParameter)                                                                            \
+    X(SQLExecute)                                                                                  \
+    X(SQLNumResultCols)                                                                            \
+    X(SQLDescribeCol)                                                                              \
+    X(SQLDescribeColW)                                                                             \
+    X(SQLRowCount)                                                                                 \
+    X(SQLFetch)                                                                                    \
+    X(SQLGetData)                                                                                  \
+    X(SQLMoreResults)                                                                              \
+    X(SQLFreeStmt)
 
 typedef struct {
     MR_ODBC_FUNCTIONS(MR_LIBRARY_MEMBER)

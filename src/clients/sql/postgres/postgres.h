@@ -11,13 +11,40 @@
     X(PQconnectdbParams)                                                                           \
     X(PQstatus)                                                                                    \
     X(PQtransactionStatus)                                                                         \
-    X(PQerrorMessage) X(PQsocket) X(PQfinish) X(PQsetNoticeProcessor) X(PQgetCancel) X(PQcancel)   \
-        X(PQfreeCancel) X(PQexec) X(PQexecParams) X(PQprepare) X(PQdescribePrepared)               \
-            X(PQsendQuery) X(PQsendQueryParams) X(PQsendQueryPrepared) X(PQsetSingleRowMode)       \
-                X(PQenterPipelineMode) X(PQexitPipelineMode) X(PQpipelineSync) X(PQgetResult)      \
-                    X(PQgetCopyData) X(PQputCopyEnd) X(PQresultStatus) X(PQresultErrorField)       \
-                        X(PQcmdTuples) X(PQntuples) X(PQnfields) X(PQfname) X(PQftype) X(PQfmod)   \
-                            X(PQgetvalue) X(PQgetlength) X(PQgetisnull) X(PQclear) X(PQfreemem)
+    X(PQerrorMessage)                                                                              \
+    X(PQsocket)                                                                                    \
+    X(PQfinish)                                                                                    \
+    X(PQsetNoticeProcessor)                                                                        \
+    X(PQgetCancel)                                                                                 \
+    X(PQcancel)                                                                                    \
+    X(PQfreeCancel)                                                                                \
+    X(PQexec)                                                                                      \
+    X(PQexecParams)                                                                                \
+    X(PQprepare)                                                                                   \
+    X(PQdescribePrepared)                                                                          \
+    X(PQsendQuery)                                                                                 \
+    X(PQsendQueryParams)                                                                           \
+    X(PQsendQueryPrepared)                                                                         \
+    X(PQsetSingleRowMode)                                                                          \
+    X(PQenterPipelineMode)                                                                         \
+    X(PQexitPipelineMode)                                                                          \
+    X(PQpipelineSync)                                                                              \
+    X(PQgetResult)                                                                                 \
+    X(PQgetCopyData)                                                                               \
+    X(PQputCopyEnd)                                                                                \
+    X(PQresultStatus)                                                                              \
+    X(PQresultErrorField)                                                                          \
+    X(PQcmdTuples)                                                                                 \
+    X(PQntuples)                                                                                   \
+    X(PQnfields)                                                                                   \
+    X(PQfname)                                                                                     \
+    X(PQftype)                                                                                     \
+    X(PQfmod)                                                                                      \
+    X(PQgetvalue)                                                                                  \
+    X(PQgetlength)                                                                                 \
+    X(PQgetisnull)                                                                                 \
+    X(PQclear)                                                                                     \
+    X(PQfreemem)
 
 typedef struct {
     MR_PQ_FUNCTIONS(MR_LIBRARY_MEMBER)
