@@ -198,7 +198,8 @@ static mr_batch *take_completed(batcher *b)
     mr_batch *batch;
     while ((batch = g_queue_peek_head(&b->submitted)) ? !batch->is_complete : !b->has_ended)
         pthread_cond_wait(&b->changed, &b->lock);
-    if (g_queue_pop_head(&b->submitted))
+    g_queue_pop_head(&b->submitted);
+    if (batch)
         b->held_bytes -= mr_packet_size(batch->packet);
     pthread_cond_broadcast(&b->changed);
     pthread_mutex_unlock(&b->lock);
