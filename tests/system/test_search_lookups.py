@@ -1,7 +1,10 @@
 """ElasticsearchLookup and QueryOpensearch: what they send, and what a failure costs."""
 
+import random
+
 import pytest
 from stand_in import CLEAN_ENV, Fault, Reply, StandIn
+from test_stages import odd_value
 
 
 class Cluster(StandIn):
@@ -130,3 +133,18 @@ class TestFailures:
         url = cluster.url.replace("//", "//me:hunter2@")
         result = run(millrace, stage(cluster, url=url), [{"id": "1"}], code=1)
         assert "HTTP 401" in result.stderr and "hunter2" not in result.stderr
+
+
+@pytest.mark.threaded
+def test_odd_documents_pass_through_every_lookup(millrace, cluster):
+    rng = random.Random(1)
+    docs = [{"id": f"{n}/é?", "a": odd_value(rng), "b": odd_value(rng)} for n in range(200)]
+    stages = [
+        {"class": "FetchUri", "source": "a", "dest": "page"},  # None of the values is a URL.
+        query(cluster) | {"requiredParamNames": ["a"], "opensearchResponsePath": "/echo/params/a"},
+        lookup(cluster) | {"updateMode": "append"},
+    ]
+    result = millrace.run(millrace.documents(docs), stages, env=CLEAN_ENV)
+    assert [(doc["response"], doc["b"][-1]) for doc in result.docs] == [
+        (doc["a"], f"of {doc['id']}") for doc in docs
+    ]
