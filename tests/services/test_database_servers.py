@@ -6,6 +6,7 @@ import signal
 import pytest
 from database_checks import DatabaseChecks, fields, fill, lookup, table
 from databases import PASSWORD, MariaDB, Postgres, Proxy, make_certificate
+from harness import PROBES
 from servers import free_port
 
 BERLIN = {"TZ": "Europe/Berlin"}
@@ -206,7 +207,8 @@ def test_a_procedure_gives_its_first_result(millrace, mariadb):
 
 def test_memory_stays_flat(millrace, server):
     source = table(server, f"SELECT seq AS id, repeat('x', 2000) t FROM {numbers(server, 100000)}")
-    config = millrace.config(source, indexer={"type": "Nop"}, worker={"threads": 2})
+    slow_sink = {"indexer": {"class": "Probe"}, "probe": {"quiet": True, "delay": 3000}}
+    config = millrace.config(source, **PROBES, **slow_sink, worker={"threads": 2})
     result, megabytes = millrace.peak_megabytes("run", config)
     assert result.counts == (100000, 0, 0)
     assert megabytes < 64
