@@ -6,7 +6,7 @@
   const LOG_LEVELS = { trace: 0, debug: 1, info: 2, log: 2, warn: 3, error: 4 }; // mr_log_level
   const URL = "millrace-script"; // The script's name in stack traces.
   const LINE = new RegExp(`${URL}:(\\d+):`);
-  let script, scriptName, returnField, fields;
+  let script, scriptName, returnField, usesPromises, fields;
 
   function describe(value) {
     try {
@@ -40,6 +40,7 @@
 
   host.start = (source, name, field, maxDepth) => {
     [scriptName, returnField, host.maxDepth] = [name, field, maxDepth];
+    usesPromises = /\b(async|Promise)\b/.test(source);
     script = host.compile(source, URL, returnField !== "");
   };
 
@@ -50,12 +51,11 @@
     try {
       for (let i = 1; i < arguments.length; i += 2) fields.add(arguments[i], fromNative(arguments[i + 1]));
       const result = script();
-      if (returnField === "") return;
-      if (result instanceof Promise) result.then(setResult);
-      else setResult(result);
+      if (returnField !== "") result instanceof Promise ? result.then(setResult) : setResult(result);
     } catch (thrown) {
       fail(thrown);
     }
+    if (usesPromises) native.settle();
   };
 
   host.flush = () => {

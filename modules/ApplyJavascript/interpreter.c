@@ -83,12 +83,10 @@ static mr_status check_limits(const mr_js *js, mr_error *err)
 
 static bool should_stop(JSContextRef context, void *argument);
 
-/* Each step of a promise restarts the engine's clock, so an endless chain of short ones is seen
-   only under a limit of 0. */
 static void watch(mr_js *js)
 {
-    JSContextGroupSetExecutionTimeLimit(JSContextGetGroup(js->context),
-                                        js->is_settling ? 0 : WATCH_SECONDS, should_stop, js);
+    JSContextGroupSetExecutionTimeLimit(JSContextGetGroup(js->context), WATCH_SECONDS, should_stop,
+                                        js);
 }
 
 static bool should_stop(JSContextRef context, void *argument)
@@ -158,8 +156,6 @@ mr_js *mr_js_new(const mr_js_settings *settings, mr_error *err)
 {
     mr_js *js = mr_alloc_apart(sizeof *js);
     *js = (mr_js){settings, JSGlobalContextCreate(NULL), .documents = g_ptr_array_new()};
-    js->uses_promises =
-        g_regex_match_simple("\\b(async|Promise)\\b", settings->script.text.ptr, 0, 0);
     watch(js);
     if (load(js, err) == MR_OK)
         return js;
@@ -193,18 +189,6 @@ static void call_host(mr_js *js, JSObjectRef function)
     JSUnlock(js->context);
 }
 
-/* Promises run when the engine's lock is released. */
-static void run_and_settle(mr_js *js)
-{
-    JSLock(js->context);
-    call_host(js, js->run);
-    js->is_settling = true;
-    watch(js);
-    JSUnlock(js->context);
-    js->is_settling = false;
-    watch(js);
-}
-
 mr_status mr_js_run(mr_js *js, mr_doc *doc, mr_error *err)
 {
     g_ptr_array_add(js->documents, doc);
@@ -212,10 +196,7 @@ mr_status mr_js_run(mr_js *js, mr_doc *doc, mr_error *err)
     js->needs_flush = false;
     js->failure = err;
     err->status = MR_OK;
-    if (js->uses_promises)
-        run_and_settle(js);
-    else
-        call_host(js, js->run);
+    call_host(js, js->run);
     if (js->needs_flush && err->status == MR_OK)
         call_host(js, js->flush);
     if (err->status == MR_OK)

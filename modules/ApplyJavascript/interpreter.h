@@ -46,8 +46,6 @@ typedef struct {
     GPtrArray *documents;
     uint64_t first_handle;
     int64_t started_at;
-    bool uses_promises;
-    bool is_settling; /* The script has returned, and its promises are running. */
     bool needs_flush;
     mr_js_habits habits;
     mr_js_outbox outbox;
@@ -89,6 +87,7 @@ void JSContextGroupSetExecutionTimeLimit(JSContextGroupRef group, double cpu_sec
                                          bool (*should_stop)(JSContextRef, void *), void *argument);
 void JSGlobalContextSetUnhandledRejectionCallback(JSGlobalContextRef context, JSObjectRef function,
                                                   JSValueRef *exception);
+void mr_js_run_promises(JSContextGroupRef group) __asm__("_ZN3JSC2VM15drainMicrotasksEv");
 JSObjectRef JSGetMemoryUsageStatistics(JSContextRef context);
 
 #endif

@@ -203,6 +203,14 @@ static mr_status evaluate(call *c, mr_error *err)
     return MR_OK;
 }
 
+/* Left to the engine, each step of a promise would run outside any script and restart the clock of
+   the time limit, so an endless chain of them would never be stopped. */
+static mr_status settle(call *c, mr_error *err)
+{
+    mr_js_run_promises(JSContextGetGroup(c->js->context));
+    return MR_OK;
+}
+
 static const native natives[] = {
     {"get", get_field, 2, true},
     {"has", has_field, 2, true},
@@ -220,6 +228,7 @@ static const native natives[] = {
     {"fail", fail_document, 1},
     {"log", log_line, 2},
     {"evaluate", evaluate, 2},
+    {"settle", settle, 0},
 };
 
 static mr_status dispatch(const native *function, call *c, size_t count, mr_error *err)
