@@ -14,14 +14,15 @@ enum {
     MR_EXIT_SIGNAL = 128,
 };
 
+/* The rows of syntax.c fill the members after `operands`. */
 typedef struct {
     mr_registry *registry;
     GPtrArray *operands;
-    GArray *overrides; /* mr_str: "key=value" */
+    mr_str_list overrides; /* "key=value" */
     const char *mode;
     const char *junit_path;
     const char *config_path;
-    int64_t limit; /* 0 when not given. */
+    int64_t limit;
     bool watch;
     bool rebuild;
     bool allow_deletes;
@@ -49,6 +50,8 @@ int mr_command_search(const mr_invocation *invocation);
 int mr_complain(int status, const char *format, ...) MR_PRINTF(2, 3);
 /* Writes and empties the buffer. main reports a failure of standard output. */
 void mr_print(mr_buf *text);
+/* Ends a line that has reached column `indent` with `text`, folded to `width`. */
+void mr_write_wrapped(mr_buf *out, const char *text, size_t indent, size_t width);
 /* Of the config that this operand names. */
 mr_job *mr_load_job(const mr_invocation *invocation, guint operand);
 mr_job *mr_load_job_without_connectors(const mr_invocation *invocation);

@@ -8,9 +8,8 @@
 static mr_job *load_with(mr_job *(*load)(mr_registry *, const char *, mr_str_list),
                          const mr_invocation *invocation, guint operand)
 {
-    mr_str_list overrides = {(const mr_str *)(void *)invocation->overrides->data,
-                             invocation->overrides->len};
-    mr_job *job = load(invocation->registry, invocation->operands->pdata[operand], overrides);
+    mr_job *job =
+        load(invocation->registry, invocation->operands->pdata[operand], invocation->overrides);
     if (!mr_job_error_count(job))
         mr_log_set_level(job->settings.log.level);
     return job;

@@ -62,17 +62,8 @@ int mr_command_list(const mr_invocation *invocation)
 
 static void write_wrapped(mr_buf *out, const char *text)
 {
-    g_auto(GStrv) words = g_strsplit(text, " ", -1);
-    size_t column = TEXT_WIDTH;
-    for (char **word = words; *word; word++) {
-        if (column + 1 + strlen(*word) > TEXT_WIDTH) {
-            mr_buf_printf(out, "\n%*s", HELP_INDENT - 1, "");
-            column = HELP_INDENT - 1;
-        }
-        mr_buf_printf(out, " %s", *word);
-        column += 1 + strlen(*word);
-    }
-    mr_buf_put(out, '\n');
+    mr_buf_printf(out, "\n%*s", HELP_INDENT, "");
+    mr_write_wrapped(out, text, HELP_INDENT, TEXT_WIDTH);
 }
 
 static const char *type_and_range(const page *p, const mr_option *option)

@@ -19,3 +19,21 @@ void mr_print(mr_buf *text)
     (void)fwrite(mr_buf_str(text).ptr, 1, text->len, stdout);
     mr_buf_free(text);
 }
+
+void mr_write_wrapped(mr_buf *out, const char *text, size_t indent, size_t width)
+{
+    g_auto(GStrv) words = g_strsplit(text, " ", -1);
+    size_t column = indent;
+    for (char **word = words; *word; word++) {
+        if (word != words && column + 1 + strlen(*word) > width) {
+            mr_buf_printf(out, "\n%*s", (int)indent, "");
+            column = indent;
+        } else if (word != words) {
+            mr_buf_put(out, ' ');
+            column++;
+        }
+        mr_buf_printf(out, "%s", *word);
+        column += strlen(*word);
+    }
+    mr_buf_put(out, '\n');
+}

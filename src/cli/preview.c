@@ -5,7 +5,6 @@
 #include "millrace/json.h"
 
 enum {
-    DEFAULT_DOCUMENTS = 3,
     MOST_CHILDREN = 5, /* Shown for each document. */
     MOST_VALUE_BYTES = 200,
 };
@@ -151,9 +150,8 @@ int mr_command_preview(const mr_invocation *invocation)
     mr_report_problems(job);
     preview p = {PTHREAD_MUTEX_INITIALIZER};
     mr_run *run = mr_run_new(job);
-    run->observer = (mr_observer){
-        &p, .step = on_step,
-        .preview_documents = invocation->limit ? (uint64_t)invocation->limit : DEFAULT_DOCUMENTS};
+    run->observer =
+        (mr_observer){&p, .step = on_step, .preview_documents = (uint64_t)invocation->limit};
     int status = mr_execute(run);
     mr_run_free(run);
     mr_job_free(job);

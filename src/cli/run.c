@@ -70,15 +70,6 @@ static bool can_show_progress(const mr_job *job)
            !(prints_documents && isatty(STDOUT_FILENO));
 }
 
-static int check_mode(const char *mode)
-{
-    static const char *const modes[] = {"local", "external", "distributed", "hybrid", NULL};
-    if (!mode || g_strv_contains(modes, mode))
-        return MR_EXIT_OK;
-    return mr_complain(MR_EXIT_USAGE,
-                       "unknown mode '%s'; it is local, external, distributed or hybrid", mode);
-}
-
 static void plan_mode(mr_job *job, const char *mode)
 {
     if (mode && !g_str_equal(mode, "local"))
@@ -111,14 +102,12 @@ static int run_and_summarise(mr_job *job)
 
 int mr_command_run(const mr_invocation *invocation)
 {
-    int status = check_mode(invocation->mode);
-    if (status != MR_EXIT_OK)
-        return status;
     mr_job *job = mr_load_job(invocation, 0);
     plan_mode(job, invocation->mode);
     if (!mr_report_problems(job))
         return run_and_summarise(job);
-    if ((status = mr_apply_sync_flags(job, invocation)) != MR_EXIT_OK) {
+    int status = mr_apply_sync_flags(job, invocation);
+    if (status != MR_EXIT_OK) {
         mr_job_free(job);
         return status;
     }

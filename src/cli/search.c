@@ -10,7 +10,6 @@
 #include "millrace/json.h"
 
 enum {
-    DEFAULT_HITS = 10,
     DEEPEST_JSON = 1000,
 };
 
@@ -122,8 +121,8 @@ static int search(const mr_invocation *invocation, mr_search_mode mode, session 
     for (guint i = 1; i < invocation->operands->len; i++)
         g_string_append_printf(typed, "%s ", (const char *)invocation->operands->pdata[i]);
     g_autofree char *text = g_utf8_make_valid(typed->str, -1);
-    mr_query query = {text,  invocation->limit ? invocation->limit : DEFAULT_HITS, mode,
-                      embed, invocation->json ? print_as_json : print_as_text,     s};
+    mr_query query = {
+        text, invocation->limit, mode, embed, invocation->json ? print_as_json : print_as_text, s};
     mr_error err;
     if (mr_index_search(invocation->operands->pdata[0], &query, &err) != MR_OK)
         return mr_complain(MR_EXIT_FAILED, "%s", err.message);
@@ -137,9 +136,6 @@ int mr_command_search(const mr_invocation *invocation)
     mr_search_mode mode = MR_SEARCH_KEYWORD;
     while (mode < MR_SEARCH_ANY && g_strcmp0(invocation->mode, modes[mode]) != 0)
         mode++;
-    if (invocation->mode && mode == MR_SEARCH_ANY)
-        return mr_complain(MR_EXIT_USAGE, "--mode takes keyword, vector or hybrid, not '%s'",
-                           invocation->mode);
     session s = {invocation->registry};
     if (invocation->config_path)
         s.job = mr_job_load(s.registry, invocation->config_path, (mr_str_list){0});
