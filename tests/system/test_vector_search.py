@@ -139,4 +139,4 @@ def test_a_recorded_model_is_checked(millrace, server, change, error):
 def test_a_mode_must_exist_and_have_its_vectors(millrace):
     millrace.run(millrace.documents(DOCS), indexer={}, jsonl=None)
     assert "the index has no vectors" in search(millrace, "--mode=vector", "car", code=1).stderr
-    assert "not 'fuzzy'" in search(millrace, "--mode=fuzzy", "car", code=2).stderr
+    assert "mode 'fuzzy'" in search(millrace, "--mode=fuzzy", "car", code=2).stderr
