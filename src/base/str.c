@@ -4,12 +4,18 @@
 
 #include "millrace/base.h"
 
+/* GLib's would be a call for each byte. */
+static int ascii_lower(char c)
+{
+    return c + (c >= 'A' && c <= 'Z' ? 'a' - 'A' : 0);
+}
+
 bool mr_str_equal_nocase(mr_str a, mr_str b)
 {
     if (a.len != b.len)
         return false;
     for (size_t i = 0; i < a.len; i++) {
-        if (g_ascii_tolower(a.ptr[i]) != g_ascii_tolower(b.ptr[i]))
+        if (ascii_lower(a.ptr[i]) != ascii_lower(b.ptr[i]))
             return false;
     }
     return true;

@@ -1,11 +1,12 @@
 /* Building arrays and objects. */
+#include "base/glance.h"
 #include "document/value.h"
 
 enum {
     FIRST_BYTES = 128
 };
 
-static MR_NOINLINE void grow(mr_builder *builder, size_t item_size)
+MR_NOINLINE void mr_builder_grow(mr_builder *builder, size_t item_size)
 {
     builder->capacity = builder->capacity ? 2 * builder->capacity : FIRST_BYTES / item_size;
     void *items = mr_arena_alloc(builder->arena, builder->capacity * item_size);
@@ -14,22 +15,15 @@ static MR_NOINLINE void grow(mr_builder *builder, size_t item_size)
     builder->items = items;
 }
 
-static void *next_item(mr_builder *builder, size_t item_size)
-{
-    if (builder->count == builder->capacity)
-        grow(builder, item_size);
-    return (char *)builder->items + builder->count++ * item_size;
-}
-
 void mr_builder_add(mr_builder *builder, const mr_value *value)
 {
-    *(mr_value *)next_item(builder, sizeof *value) = *value;
+    mr_builder_push(builder, *value);
 }
 
 void mr_builder_add_text(mr_builder *builder, mr_str text)
 {
-    mr_builder_add(
-        builder, &(mr_value){.kind = MR_STRING, .text = text.ptr ? text.ptr : "", .len = text.len});
+    mr_builder_push(
+        builder, (mr_value){.kind = MR_STRING, .text = text.ptr ? text.ptr : "", .len = text.len});
 }
 
 const mr_value *mr_builder_array(mr_builder *builder)
@@ -41,7 +35,9 @@ const mr_value *mr_builder_array(mr_builder *builder)
 
 void mr_builder_add_member(mr_builder *builder, mr_str name, const mr_value *value)
 {
-    *(mr_field *)next_item(builder, sizeof(mr_field)) =
+    if (builder->count == builder->capacity)
+        mr_builder_grow(builder, sizeof(mr_field));
+    ((mr_field *)builder->items)[builder->count++] =
         (mr_field){.name = name.ptr, .name_len = (uint32_t)name.len, .value = value};
 }
 
@@ -56,9 +52,23 @@ static MR_NOINLINE void merge_repeated_names(mr_builder *builder)
     *builder = (mr_builder){builder->arena, distinct.fields, distinct.count, distinct.count};
 }
 
+/* Most objects are small, and their names' lengths and ends show that they differ. */
+static bool may_repeat_a_name(const mr_builder *builder)
+{
+    const mr_field *members = builder->items;
+    uint64_t seen = 0;
+    for (size_t i = 0; i < builder->count; i++) {
+        uint64_t bit = mr_str_glance(mr_field_name(&members[i]));
+        if (seen & bit)
+            return true;
+        seen |= bit;
+    }
+    return false;
+}
+
 const mr_value *mr_builder_object(mr_builder *builder)
 {
-    if (builder->count > 1)
+    if (may_repeat_a_name(builder))
         merge_repeated_names(builder);
     return mr_value_new(
         builder->arena,

@@ -50,7 +50,8 @@ mr_str mr_json_unescape(mr_arena *arena, mr_str escaped)
 }
 
 /* From a string's opening quote to its closing one. */
-static const char *find_closing_quote(const char *p, const char *end, bool *has_escapes)
+static MR_ALWAYS_INLINE const char *find_closing_quote(const char *p, const char *end,
+                                                       bool *has_escapes)
 {
     for (p++;;) {
         uint32_t stops = mr_json_string_stops(mr_block_load(p, end));
@@ -88,9 +89,9 @@ typedef struct {
     const char *end;
 } decoder;
 
-static mr_value decode_value(decoder *d);
+static MR_ALWAYS_INLINE mr_value decode_value(decoder *d);
 
-static mr_str decode_string(decoder *d)
+static MR_ALWAYS_INLINE mr_str decode_string(decoder *d)
 {
     bool has_escapes = false;
     mr_str text = mr_str_between(d->p + 1, find_closing_quote(d->p, d->end, &has_escapes));
@@ -121,17 +122,15 @@ static bool next_item(decoder *d, char close)
     return false;
 }
 
-static mr_value decode_array(decoder *d)
+static MR_NOINLINE mr_value decode_array(decoder *d)
 {
     mr_builder items = {d->arena};
-    while (next_item(d, ']')) {
-        mr_value item = decode_value(d);
-        mr_builder_add(&items, &item);
-    }
+    while (next_item(d, ']'))
+        mr_builder_push(&items, decode_value(d));
     return *mr_builder_array(&items);
 }
 
-static mr_value decode_object(decoder *d)
+static MR_NOINLINE mr_value decode_object(decoder *d)
 {
     mr_builder members = {d->arena};
     while (next_item(d, '}')) {
@@ -148,7 +147,7 @@ static mr_value decode_word(decoder *d, size_t length, const mr_value *value)
     return *value;
 }
 
-static mr_value decode_value(decoder *d)
+static MR_ALWAYS_INLINE mr_value decode_value(decoder *d)
 {
     switch (*d->p) {
     case '"': {
@@ -172,6 +171,11 @@ static mr_value decode_value(decoder *d)
 
 const mr_value *mr_json_decode(mr_arena *arena, mr_str wire)
 {
+    if (*wire.ptr == '"') { /* Its end is known. */
+        mr_str text = {wire.ptr + 1, wire.len - 2};
+        bool has_escapes = memchr(text.ptr, '\\', text.len);
+        return mr_value_string(arena, has_escapes ? mr_json_unescape(arena, text) : text);
+    }
     decoder d = {arena, wire.ptr, wire.ptr + wire.len};
     return mr_value_new(arena, decode_value(&d));
 }

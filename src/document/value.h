@@ -31,6 +31,16 @@ static inline const mr_value *mr_value_new(mr_arena *arena, mr_value value)
     return stored;
 }
 
+void mr_builder_grow(mr_builder *builder, size_t item_size);
+
+/* By value: copying one that was just put together in memory would stall the processor. */
+static MR_ALWAYS_INLINE void mr_builder_push(mr_builder *builder, mr_value value)
+{
+    if (MR_UNLIKELY(builder->count == builder->capacity))
+        mr_builder_grow(builder, sizeof value);
+    ((mr_value *)builder->items)[builder->count++] = value;
+}
+
 /* `list` (see mr_value_count) with more items, in amortised constant time an item. */
 const mr_value *mr_array_append(mr_arena *arena, const mr_value *list, const mr_value *items,
                                 size_t count);

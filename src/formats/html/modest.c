@@ -4,7 +4,7 @@
 #include <setjmp.h>
 
 #include "base/library.h"
-#include "formats/html/tree.h"
+#include "formats/html/fragment.h"
 
 enum {
     MAX_ATTRIBUTES = 512,
@@ -286,7 +286,7 @@ static mr_html_tree copy_tree(mr_html_parser *parser)
 {
     mr_html_node *root =
         (void *)mr_buf_reserve(&parser->nodes, (parser->inserted + 1) * sizeof *root);
-    *root = (mr_html_node){MR_STR("#root"), .traits = MR_TAG_KNOWN | MR_TAG_BLOCK, .end = root + 1};
+    *root = mr_html_root();
     mr_html_node *parent = root;
     mr_html_node *previous = NULL;
     mr_html_node *next = root + 1;
@@ -345,10 +345,13 @@ static mr_str without_nul(mr_arena *arena, mr_str text)
 
 mr_status mr_html_parse(mr_html_parser *parser, mr_str text, mr_html_tree *tree, mr_error *err)
 {
-    if (parser->is_spent)
-        start_afresh(parser);
     mr_arena_reset(parser->arena);
     parser->source = without_nul(parser->arena, text);
+    if (text.len <= LARGE_PAGE && mr_html_parse_fragment(parser->source, parser->max_depth,
+                                                         &parser->nodes, parser->arena, tree))
+        return MR_OK;
+    if (parser->is_spent)
+        start_afresh(parser);
     parser->parts = 0;
     parser->is_in_head_noscript = false;
     parser->growth_left = GROWTH_BYTES + GROWTH_FACTOR * text.len;

@@ -54,6 +54,11 @@ typedef struct {
     size_t tag_count;
 } mr_html_tree;
 
+static inline mr_html_node mr_html_root(void)
+{
+    return (mr_html_node){MR_STR("#root"), .traits = MR_TAG_KNOWN | MR_TAG_BLOCK};
+}
+
 static inline const mr_html_node *mr_html_first_child(const mr_html_node *node)
 {
     return node + 1 < node->end ? node + 1 : NULL;
@@ -83,7 +88,8 @@ typedef struct mr_html_parser mr_html_parser;
 
 mr_status mr_html_parser_new(size_t max_depth, mr_html_parser **parser, mr_error *err);
 void mr_html_parser_free(mr_html_parser *parser);
-/* Any valid UTF-8 is HTML, so this fails only at a limit. The tree lasts until the next call. */
+/* Any valid UTF-8 is HTML, so this fails only at a limit. The tree points into the text, and
+   lasts until the next call. */
 mr_status mr_html_parse(mr_html_parser *parser, mr_str text, mr_html_tree *tree, mr_error *err);
 
 #endif

@@ -7,6 +7,7 @@
 typedef struct {
     mr_str *slots;
     size_t mask;
+    uint64_t glances; /* Of all that it holds: most other texts are turned away by these. */
 } mr_text_set;
 
 /* An empty set, which must not be given more than `most` texts. */

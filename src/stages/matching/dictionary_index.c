@@ -2,6 +2,7 @@
 #include "stages/matching/dictionary_index.h"
 
 #include <glib.h>
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include "millrace/text.h"

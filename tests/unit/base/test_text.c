@@ -204,9 +204,25 @@ TEST(messages_stay_utf8_on_one_line)
     assert_int_equal(strlen(err.message), sizeof err.message - 2);
 }
 
+TEST(reads_fractions_as_strtof_does)
+{
+    g_autoptr(GRand) dice = g_rand_new_with_seed(1);
+    for (int i = 0; i < 200000; i++) {
+        /* Halfway between two floats, where rounding twice would show. */
+        float low = (float)g_rand_double_range(dice, -1, 1);
+        g_autofree char *text =
+            g_strdup_printf("%.*f", i % 21, ((double)low + nextafterf(low, 1)) / 2);
+        float actual;
+        float expected = strtof(text, NULL);
+        assert_true(mr_text_to_float(mr_str_from(text), &actual));
+        assert_memory_equal(&actual, &expected, sizeof actual);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(reads_fractions_as_strtof_does),
         cmocka_unit_test(utf8_boundary_sequences_are_judged_at_every_position),
         cmocka_unit_test(utf8_damage_in_long_text_is_found),
         cmocka_unit_test(text_that_ends_at_an_unmapped_page_is_not_overread),
