@@ -7,6 +7,7 @@ set(MR_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undef
 option(MR_PORTABLE_SIMD "Use the portable path in place of x86-64 instructions" OFF)
 option(MR_WERROR "Treat warnings as errors" OFF)
 option(MR_TESTS "Build the tests" OFF)
+option(MR_FUZZ "Build the fuzz targets, with clang and MR_SANITIZE" OFF)
 
 include(cmake/flags.cmake)
 
@@ -59,4 +60,7 @@ target_link_libraries(bulk_sink PRIVATE dependencies)
 if(MR_TESTS)
     enable_testing()
     add_subdirectory(tests)
+endif()
+if(MR_FUZZ)
+    add_subdirectory(tests/fuzz)
 endif()

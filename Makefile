@@ -8,7 +8,7 @@ CONFIGURE = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
 C_FILES = $(shell find examples include modules src tests bench -name '*.c' -o -name '*.h' -o -name '*.cpp')
 LINTERS = $(BUILD)/linters
 
-.PHONY: all models parquet install demo rag test-programs test test-services bench bench-scripts bench-stages bench-workloads bench-kafka docs lint format clean
+.PHONY: all models parquet install demo rag test-programs test test-services fuzzers fuzz test-fuzz bench bench-scripts bench-stages bench-workloads bench-kafka docs lint format clean
 
 all:
 	@scripts/install-packages build
@@ -57,6 +57,20 @@ test: test-programs
 test-services: models parquet test-programs
 	@scripts/install-packages services
 	$(PYTEST) tests/services
+
+fuzzers:
+	@scripts/install-packages build fuzz
+	@CC=clang-14 CXX=clang++-14 cmake -S . -B $(BUILD)/fuzz -G Ninja --log-level=WARNING \
+		-DMR_FUZZ=ON -DMR_SANITIZE=address,undefined >/dev/null
+	@cmake --build $(BUILD)/fuzz --target fuzzers
+
+# make fuzz FUZZ_SECONDS=600 FUZZ_TARGETS="json csv"
+fuzz: FUZZ_SECONDS ?= 60
+fuzz: fuzzers
+	$(PYTHON) tests/fuzz/run.py $(BUILD)/fuzz $(FUZZ_TARGETS) --seconds $(FUZZ_SECONDS)
+
+test-fuzz: fuzzers
+	$(PYTHON) tests/fuzz/run.py $(BUILD)/fuzz
 
 bench: bench-workloads bench-stages bench-scripts
 

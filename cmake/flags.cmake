@@ -19,6 +19,11 @@ endif()
 if(MR_PORTABLE_SIMD)
     add_compile_definitions(MR_PORTABLE_SIMD)
 endif()
+if(MR_FUZZ)
+    # Clang, unlike GCC, does not define this, and arenas poison their memory only with it.
+    add_compile_definitions(__SANITIZE_ADDRESS__)
+    add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
 
 if(MR_SANITIZE)
     add_compile_definitions(MR_SANITIZED)

@@ -57,3 +57,9 @@ target_link_libraries(tokenize PRIVATE document)
 file(GLOB sources CONFIGURE_DEPENDS ../examples/plugin/*.c)
 add_library(example_plugin OBJECT ${sources})
 target_include_directories(example_plugin PRIVATE ../include)
+
+# Likewise the fuzz targets, which have a build of their own.
+file(GLOB sources CONFIGURE_DEPENDS fuzz/*.c)
+add_library(fuzz_targets OBJECT ${sources})
+target_include_directories(fuzz_targets PRIVATE unit)
+target_link_libraries(fuzz_targets PRIVATE dependencies)

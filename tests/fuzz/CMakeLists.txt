@@ -1,0 +1,22 @@
+# Each fuzz_<name>.c is a libFuzzer program. This needs clang; see `make fuzz`.
+pkg_check_modules(SIMDJSON REQUIRED IMPORTED_TARGET simdjson)
+
+# Of the later folders, only what the targets reach.
+set(src ${PROJECT_SOURCE_DIR}/src)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS
+    ${src}/indexers/*.c ${src}/stages/pinecone/connection.c ${src}/stages/matching/query/*.c
+    ${src}/stages/parsing/date_[cr]*.c ${src}/stages/parsing/zone_text.c)
+add_library(fuzzed STATIC ${sources} ../unit/json_oracle.cpp)
+target_include_directories(fuzzed PUBLIC ../unit)
+target_link_libraries(fuzzed PUBLIC formats PkgConfig::SIMDJSON)
+
+add_custom_target(fuzzers)
+file(GLOB targets CONFIGURE_DEPENDS fuzz_*.c)
+foreach(source ${targets})
+    cmake_path(GET source STEM name)
+    add_executable(${name} ${source})
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+    target_link_libraries(${name} PRIVATE fuzzed)
+    add_dependencies(fuzzers ${name})
+endforeach()
+target_link_options(fuzz_hocon PRIVATE LINKER:--wrap=mr_load_include)
