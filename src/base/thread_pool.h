@@ -1,4 +1,4 @@
-/* Threads that take tasks first come, first served. GLib's pool has locks that TSan cannot see. */
+/* Threads that take tasks first come, first served. */
 #ifndef MR_BASE_THREAD_POOL_H
 #define MR_BASE_THREAD_POOL_H
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "base/thread.h"
 #include "cli/cli.h"
 
 static atomic_int received;
@@ -34,18 +35,18 @@ static void *interrupt_on_signal(void *run)
 
 int mr_execute(mr_run *run)
 {
-    pthread_t thread;
+    mr_thread thread = {0};
+    mr_error err;
     sem_init(&woken, 0, 0);
-    int code = pthread_create(&thread, NULL, interrupt_on_signal, run);
-    if (code != 0)
-        return mr_complain(MR_EXIT_FAILED, "cannot start a thread: %s", g_strerror(code));
+    if (mr_thread_start(&thread, "signals", interrupt_on_signal, run, &err) != MR_OK)
+        return mr_complain(MR_EXIT_FAILED, "%s", err.message);
     struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
 
     mr_run_result result = mr_run_execute(run);
     sem_post(&woken);
-    pthread_join(thread, NULL);
+    mr_thread_join(&thread);
     switch (result) {
     case MR_RUN_SUCCEEDED:
         return MR_EXIT_OK;

@@ -1,6 +1,7 @@
 #include "clients/kafka/producer.h"
 
 #include "base/clock.h"
+#include "base/thread.h"
 
 enum {
     MOST_UNSTORED_BYTES = 6 << 20,
@@ -11,7 +12,7 @@ enum {
 struct mr_producer {
     mr_kafka_client client; /* First, so that the library's opaque leads here. */
     mr_producer_owner owner;
-    pthread_t thread;
+    mr_thread thread;
     atomic_bool is_stopped;
     atomic_size_t unstored_bytes;
     pthread_mutex_t lock;
@@ -74,11 +75,7 @@ mr_status mr_producer_open(const mr_kafka_settings *settings, const char *id,
     mr_cond_init(&self->shrank);
     MR_TRY(mr_kafka_client_open(&self->client, id, err));
     self->is_stopped = false;
-    int code = pthread_create(&self->thread, NULL, take_reports, self);
-    if (code == 0)
-        return MR_OK;
-    self->is_stopped = true;
-    return mr_fail(err, MR_ERR_FATAL, "cannot start a thread: %s", g_strerror(code));
+    return mr_thread_start(&self->thread, "producer", take_reports, self, err);
 }
 
 void mr_producer_stop(mr_producer *self)
@@ -86,7 +83,7 @@ void mr_producer_stop(mr_producer *self)
     if (!self || atomic_exchange(&self->is_stopped, true))
         return;
     RD(yield)(self->client.handle);
-    pthread_join(self->thread, NULL);
+    mr_thread_join(&self->thread);
 }
 
 void mr_producer_free(mr_producer *self)

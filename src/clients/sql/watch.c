@@ -3,6 +3,7 @@
 
 #include "base/cancel.h"
 #include "base/clock.h"
+#include "base/thread.h"
 #include "clients/sql/driver.h"
 
 enum {
@@ -10,7 +11,7 @@ enum {
 };
 
 struct mr_sql_watch {
-    pthread_t thread;
+    mr_thread thread;
     mr_cancel dismissal;
 };
 
@@ -48,13 +49,9 @@ mr_status mr_sql_watch_start(mr_sql *connection, mr_error *err)
 {
     if (!connection->cancel && !connection->database->silence_timeout)
         return MR_OK;
-    mr_sql_watch *watch = connection->watch = g_new(mr_sql_watch, 1);
+    mr_sql_watch *watch = connection->watch = g_new0(mr_sql_watch, 1);
     mr_cancel_init(&watch->dismissal);
-    int failure = pthread_create(&watch->thread, NULL, keep_watch, connection);
-    if (!failure)
-        return MR_OK;
-    g_free(g_steal_pointer(&connection->watch));
-    return mr_fail(err, MR_ERR_FATAL, "cannot start a thread: %s", g_strerror(failure));
+    return mr_thread_start(&watch->thread, "sql", keep_watch, connection, err);
 }
 
 void mr_sql_watch_stop(mr_sql *connection)
@@ -62,6 +59,6 @@ void mr_sql_watch_stop(mr_sql *connection)
     if (!connection->watch)
         return;
     mr_cancel_set(&connection->watch->dismissal, true);
-    pthread_join(connection->watch->thread, NULL);
+    mr_thread_join(&connection->watch->thread);
     g_free(g_steal_pointer(&connection->watch));
 }

@@ -1,13 +1,14 @@
 #include "engine/kafka/companion.h"
 
+#include "base/thread.h"
+
 struct mr_companion {
     mr_run *runner;
     mr_arena *arena;
     mr_job job; /* It borrows all but its connector from the runner's. */
     mr_indexer_def backend;
     mr_run *run;
-    pthread_t thread;
-    bool has_thread;
+    mr_thread thread;
 };
 
 static void *serve(void *argument)
@@ -34,13 +35,10 @@ mr_companion *mr_companion_start(mr_run *run, mr_role role, mr_str pipeline_name
     self->run = mr_run_new(&self->job);
     g_free(self->run->id);
     self->run->id = g_strdup(run->id);
-    int code = pthread_create(&self->thread, NULL, serve, self);
-    self->has_thread = code == 0;
-    if (code) {
-        mr_error err;
-        mr_fail(&err, MR_ERR_FATAL, "%s", g_strerror(code));
-        mr_run_abort(run, "Cannot start a thread:", &err);
-    }
+    mr_error err;
+    mr_run_check(run,
+                 "Runner failed:", mr_thread_start(&self->thread, "companion", serve, self, &err),
+                 &err);
     return self;
 }
 
@@ -56,8 +54,7 @@ void mr_companion_free(mr_companion *self)
 {
     if (!self)
         return;
-    if (self->has_thread)
-        pthread_join(self->thread, NULL);
+    mr_thread_join(&self->thread);
     if (self->job.has_stuck_threads) {
         self->runner->job->has_stuck_threads = true;
         return;

@@ -313,7 +313,6 @@ void mr_member_report(mr_member *self, const rd_kafka_message_t *message)
 static void *serve_group(void *argument)
 {
     mr_member *self = argument;
-    mr_log_thread.run_id = self->run->id;
     for (int64_t next_commit = 0; !self->is_leaving;) {
         rd_kafka_message_t *message = RD(consumer_poll)(self->client.handle, POLL_MILLISECONDS);
         if (message) {
@@ -354,13 +353,6 @@ void mr_member_start_at(mr_member *self, int32_t partition, int64_t offset)
     RD(topic_partition_list_add)(self->first_offsets, "", partition)->offset = offset;
 }
 
-static mr_status start_thread(mr_member *self, mr_error *err)
-{
-    int code = pthread_create(&self->thread, NULL, serve_group, self);
-    self->has_thread = code == 0;
-    return code ? mr_fail(err, MR_ERR_FATAL, "cannot start a thread: %s", g_strerror(code)) : MR_OK;
-}
-
 mr_status mr_member_join(mr_member *self, const char *topic, mr_error *err)
 {
     mr_kafka_offsets *topics = RD(topic_partition_list_new)(1);
@@ -369,7 +361,7 @@ mr_status mr_member_join(mr_member *self, const char *topic, mr_error *err)
     RD(topic_partition_list_destroy)(topics);
     if (code)
         return mr_kafka_fail(&self->client, code, err, "cannot subscribe to %s", topic);
-    return start_thread(self, err);
+    return mr_thread_start(&self->thread, "group", serve_group, self, err);
 }
 
 mr_status mr_member_take_all(mr_member *self, const char *topic, int32_t count, mr_error *err)
@@ -379,14 +371,13 @@ mr_status mr_member_take_all(mr_member *self, const char *topic, int32_t count, 
         RD(topic_partition_list_add)(all, topic, i);
     take(self, all);
     RD(topic_partition_list_destroy)(all);
-    return start_thread(self, err);
+    return mr_thread_start(&self->thread, "group", serve_group, self, err);
 }
 
 void mr_member_close(mr_member *self)
 {
     self->is_leaving = true;
-    if (self->has_thread)
-        pthread_join(self->thread, NULL);
+    mr_thread_join(&self->thread);
     if (self->client.handle) {
         self->is_open = false;
         commit_for_good(self);

@@ -6,6 +6,7 @@
 #ifndef MR_ENGINE_KAFKA_MEMBER_H
 #define MR_ENGINE_KAFKA_MEMBER_H
 
+#include "base/thread.h"
 #include "clients/kafka/client.h"
 #include "engine/run.h"
 
@@ -35,8 +36,7 @@ typedef struct {
     bool keeps_notes;
     mr_kafka_offsets *first_offsets; /* Under the empty topic name. */
     rd_kafka_queue_t *records;
-    pthread_t thread;
-    bool has_thread;
+    mr_thread thread;
     atomic_bool is_leaving;
     atomic_bool is_open; /* It has an assignment, and is not giving it up. */
     /* Assignments count from 1. What was read under a lost one must have no more effects. */

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
-#include "base/log.h"
+#include "base/thread.h"
 #include "engine/kafka/backlog.h"
 #include "engine/kafka/companion.h"
 #include "engine/kafka/docket.h"
@@ -25,7 +25,7 @@ typedef struct {
     mr_docket *docket; /* NULL without events. */
     mr_kafka_client listener;
     mr_backlog backlog;
-    pthread_t thread;
+    mr_thread thread;
     atomic_bool is_listening;
     _Atomic int64_t heard_at;
     mr_companion *companions[2];
@@ -65,7 +65,6 @@ static void *listen_to_events(void *argument)
     supervisor *self = argument;
     mr_run *run = self->link.lane->run;
     mr_arena *arena = mr_arena_new();
-    mr_log_thread.run_id = run->id;
     int64_t uninterrupted_at = mr_now();
     for (uint64_t polls = 1; self->is_listening; polls++) {
         rd_kafka_message_t *message = RD(consumer_poll)(self->listener.handle, POLL_MILLISECONDS);
@@ -110,9 +109,7 @@ static mr_status start_listening(supervisor *self, mr_error *err)
     MR_TRY(mr_backlog_start(&self->backlog, err));
     self->docket = mr_docket_new(link->lane);
     self->is_listening = true;
-    int code = pthread_create(&self->thread, NULL, listen_to_events, self);
-    self->is_listening = code == 0;
-    return code ? mr_fail(err, MR_ERR_FATAL, "cannot start a thread: %s", g_strerror(code)) : MR_OK;
+    return mr_thread_start(&self->thread, "events", listen_to_events, self, err);
 }
 
 /* Documents */
@@ -217,8 +214,8 @@ static void stop_threads(supervisor *self)
 {
     for (size_t i = 0; i < MR_COUNT(self->companions); i++)
         mr_companion_dismiss(self->companions[i]);
-    if (atomic_exchange(&self->is_listening, false))
-        pthread_join(self->thread, NULL);
+    self->is_listening = false;
+    mr_thread_join(&self->thread);
     mr_producer_stop(self->link.producer);
     for (size_t i = 0; i < MR_COUNT(self->companions); i++)
         mr_companion_free(g_steal_pointer(&self->companions[i]));

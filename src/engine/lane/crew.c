@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/thread.h"
 #include "engine/lane/chain.h"
 
 /* Long enough to pay for waking a thread, and too short to keep a document waiting. */
@@ -21,24 +22,14 @@ struct mr_crew {
     hand *hands;
     size_t count;
     _Atomic int64_t document_nanoseconds; /* What a document lately took. */
-
-    pthread_mutex_t lock;
-    pthread_cond_t changed;
-    GQueue waiting;
-    bool is_dismissed;
+    mr_task_queue waiting;
 };
 
 mr_crew *mr_crew_new(mr_lane *lane, const mr_stage_plan *plan)
 {
     size_t count = plan->batches_by_worker ? lane->worker_count : MAX(plan->own_threads, 1);
     mr_crew *crew = g_new(mr_crew, 1);
-    *crew = (mr_crew){lane,
-                      plan,
-                      g_new(hand, count),
-                      count,
-                      BATCH_TIME,
-                      .lock = PTHREAD_MUTEX_INITIALIZER,
-                      .changed = PTHREAD_COND_INITIALIZER};
+    *crew = (mr_crew){lane, plan, g_new(hand, count), count, BATCH_TIME, MR_TASK_QUEUE_INIT};
     for (size_t i = 0; i < count; i++) {
         crew->hands[i].crew = crew;
         mr_instance_init(&crew->hands[i].instance, plan);
@@ -109,25 +100,15 @@ static void work_on(const hand *self, mr_batch *batch)
         mr_batch_complete(batch, status == MR_OK ? NULL : &err);
 }
 
-/* NULL after the last. */
-static mr_batch *take(mr_crew *crew)
-{
-    pthread_mutex_lock(&crew->lock);
-    while (!crew->waiting.length && !crew->is_dismissed)
-        pthread_cond_wait(&crew->changed, &crew->lock);
-    mr_batch *batch = g_queue_pop_head(&crew->waiting);
-    pthread_mutex_unlock(&crew->lock);
-    return batch;
-}
-
 static void *work(void *argument)
 {
     const hand *self = argument;
-    for (mr_batch *batch; (batch = take(self->crew));)
+    for (mr_batch *batch; (batch = mr_task_queue_take(&self->crew->waiting));)
         work_on(self, batch);
     return NULL;
 }
 
+/* They are the lane's threads, not a pool's, so that an abort can leave a stuck one behind. */
 void mr_crew_spawn(mr_crew *crew)
 {
     for (size_t i = 0; crew->plan->own_threads && i < crew->count; i++)
@@ -136,20 +117,13 @@ void mr_crew_spawn(mr_crew *crew)
 
 void mr_crew_submit(mr_crew *crew, mr_batch *batch)
 {
-    if (!crew->plan->own_threads) {
+    if (crew->plan->own_threads)
+        mr_task_queue_put(&crew->waiting, batch);
+    else
         work_on(crew->hands, batch);
-        return;
-    }
-    pthread_mutex_lock(&crew->lock);
-    g_queue_push_tail(&crew->waiting, batch);
-    pthread_mutex_unlock(&crew->lock);
-    pthread_cond_signal(&crew->changed);
 }
 
 void mr_crew_dismiss(mr_crew *crew)
 {
-    pthread_mutex_lock(&crew->lock);
-    crew->is_dismissed = true;
-    pthread_cond_broadcast(&crew->changed);
-    pthread_mutex_unlock(&crew->lock);
+    mr_task_queue_end(&crew->waiting);
 }

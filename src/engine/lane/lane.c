@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/thread.h"
 #include "engine/delivery/delivery.h"
 #include "engine/lane/packer.h"
 #include "engine/lane/worker.h"
@@ -124,38 +125,13 @@ void mr_lane_abort(mr_lane *lane)
         lane->segments[s].out->abort(lane->segments[s].out);
 }
 
-typedef struct {
-    const mr_run *run;
-    void *(*body)(void *);
-    void *argument;
-} thread_start;
-
-static void *enter_thread(void *argument)
-{
-    thread_start start = *(thread_start *)argument;
-    g_free(argument);
-    mr_log_thread.run_id = start.run->id;
-    return start.body(start.argument);
-}
-
 void mr_lane_spawn(mr_lane *lane, const char *name, void *(*body)(void *), void *argument)
 {
-    thread_start *start = g_memdup2(&(thread_start){lane->run, body, argument}, sizeof *start);
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    pthread_t thread;
-    int code = pthread_create(&thread, &attributes, enter_thread, start);
-    pthread_attr_destroy(&attributes);
-    if (code == 0) {
-        pthread_setname_np(thread, name);
-        g_array_append_val(lane->threads, thread);
-        return;
-    }
-    g_free(start);
+    mr_thread thread = {STACK_BYTES};
     mr_error err;
-    mr_fail(&err, MR_ERR_FATAL, "%s", g_strerror(code));
-    mr_run_abort(lane->run, "Cannot start a thread:", &err);
+    if (mr_run_check(lane->run,
+                     "Runner failed:", mr_thread_start(&thread, name, body, argument, &err), &err))
+        g_array_append_val(lane->threads, thread.id);
 }
 
 static void *execute_connector(void *argument)
