@@ -38,7 +38,7 @@ foreach(layer base document config clients flow messaging engine formats connect
 endforeach()
 
 # Plugins find the public API in the program itself, so all of it is linked in and exported.
-file(GLOB sources CONFIGURE_DEPENDS src/cli/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(millrace ${sources} ${objects})
 target_link_libraries(millrace PRIVATE dependencies)
 set_property(TARGET millrace PROPERTY ENABLE_EXPORTS ON)

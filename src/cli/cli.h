@@ -22,6 +22,8 @@ typedef struct {
     const char *mode;
     const char *junit_path;
     const char *config_path;
+    const char *output_path;
+    const char *encoding;
     int64_t limit;
     bool watch;
     bool rebuild;
@@ -32,6 +34,7 @@ typedef struct {
 } mr_invocation;
 
 /* Each returns the exit status. The config's path is the first operand. */
+int mr_command_init(const mr_invocation *invocation);
 int mr_command_run(const mr_invocation *invocation);
 int mr_command_plan(const mr_invocation *invocation);
 int mr_command_replay(const mr_invocation *invocation);

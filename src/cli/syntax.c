@@ -5,6 +5,10 @@
 #define KAFKA_ROLES "worker indexer worker-indexer"
 
 const mr_cli_command mr_cli_commands[] = {
+    {"init", mr_command_init, "SOURCE", "Write a config for a file or a folder",
+     "It reads a sample of CSV, JSON, XML, workbooks or documents such as PDF, packed or not. No "
+     "file is overwritten.",
+     MR_OFFER_FILES},
     {"run", mr_command_run, "CONFIG", "Run the config's connectors", .offer = MR_OFFER_FILES},
     {"validate", mr_command_validate, "CONFIG", "Report every error in the config",
      "Nothing is written, and no server is contacted.", MR_OFFER_FILES},
@@ -47,6 +51,11 @@ const mr_cli_option mr_cli_options[] = {
      "With sync: fill a new index and swap it in"},
     {"--allow-deletes", NULL, MR_CLI_BOOL, INTO(allow_deletes), "run",
      "With sync: delete however much has left the source"},
+    {"--output", "FILE", MR_CLI_TEXT, INTO(output_path), "init",
+     "Where to write the config, or - for standard output; by default it is named after the source",
+     .offer = MR_OFFER_FILES},
+    {"--encoding", "NAME", MR_CLI_TEXT, INTO(encoding), "init",
+     "Of CSV, JSON and XML that is not UTF-8, such as windows-1252"},
     {"--show-secrets", NULL, MR_CLI_BOOL, INTO(show_secrets), "render", "Mask nothing"},
     {"--limit", "N", MR_CLI_NUMBER, INTO(limit), "preview", "Documents to show", "3", .least = 1},
     {"--junit", "FILE", MR_CLI_TEXT, INTO(junit_path), "test", "Also write a JUnit XML report",

@@ -43,7 +43,7 @@ mr_file_plan mr_file_plan_for(const mr_file_connector *connector, mr_str name)
         extension = plan.is_short_for_tar ? MR_STR("tar") : mr_file_extension(plan.inner_name);
     }
     plan.is_archive = connector->files.open_archives && is_among(extension, archives);
-    if (!plan.is_archive)
+    if (!plan.is_archive && connector->handlers)
         plan.handler = mr_handlers_find(connector->handlers, extension);
     return plan;
 }

@@ -141,7 +141,7 @@ static mr_status find_ids(table *self, const mr_input *input, mr_error *err)
     for (size_t i = 0; i < rule->fields.count; i++) {
         mr_str name = rule->fields.items[i];
         self->id_columns[i] = mr_csv_find_column(self->header.names, name, self->arena);
-        if (self->id_columns[i] < self->header.names.count)
+        if (self->id_columns[i] < self->header.names.count && !rule->by_position)
             continue;
         if (rule->configured)
             return fail_id_column(self, name, err);
@@ -193,6 +193,9 @@ static void make_shape(table *self)
     self->drops_cells = handler->ignored_terms.count;
     for (size_t i = 0; i < names.count; i++) {
         mr_str name = names.items[i];
+        if (handler->ids.by_position && mr_str_equal(name, MR_STR("id")) &&
+            !mr_str_list_has(names, MR_STR(MR_SOURCE_ID_FIELD)))
+            name = MR_STR(MR_SOURCE_ID_FIELD);
         if (name.len) {
             name = handler->lowercase_fields ? mr_text_lower(self->arena, name) : name;
             columns[i] = mr_arena_copy(self->arena, name);

@@ -33,6 +33,12 @@ const mr_option mr_id_rule_options[] = {
      .type = MR_OPT_STRING,
      .help = "Java format that makes the id from those values, such as \"%s-%s\" or \"%2$s\".",
      .offset = offsetof(mr_id_rule, format)},
+    {.name = "idFromPosition",
+     .type = MR_OPT_BOOL,
+     .default_value = "false",
+     .help = "For records that have no unique value: the id is the file's name and the record's "
+             "number. A record's own `id` is kept as `" MR_SOURCE_ID_FIELD "`, if that is free.",
+     .offset = offsetof(mr_id_rule, by_position)},
     {0},
 };
 
@@ -110,6 +116,8 @@ void mr_id_rule_prepare(mr_id_rule *rule, mr_setup *setup)
 {
     rule->prefix = mr_setup_id_prefix(setup);
     rule->configured = rule->field.ptr || rule->fields.count;
+    if (rule->configured && rule->by_position)
+        mr_setup_error(setup, "idFromPosition", "give idFromPosition or an id field, not both");
     if (!rule->configured)
         rule->field = MR_STR("id");
     if (rule->field.ptr)
@@ -174,7 +182,9 @@ mr_status mr_id_rule_apply(const mr_id_rule *rule, const mr_str *values, mr_aren
         return mr_fail(err, MR_ERR_DOCUMENT, "the record has no id: '%.*s'%s missing or blank%s",
                        MR_STR_ARG(rule->fields.items[0]),
                        rule->fields.count > 1 ? " and the other idFields are" : " is",
-                       rule->configured ? "" : "; set idField if the id has another name");
+                       rule->configured
+                           ? ""
+                           : "; set idField if the id has another name, or else idFromPosition");
     *id = rule->prefix;
     for (size_t i = 0; i < rule->piece_count; i++) {
         const mr_id_piece *piece = &rule->pieces[i];

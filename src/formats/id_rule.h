@@ -11,12 +11,16 @@ typedef struct {
     mr_str format;
     mr_str_list fields; /* Once prepared, the names that make the id, however they were given. */
     bool configured;    /* If not, `fields` is just `id`. */
+    bool by_position;
     mr_str prefix;
     const mr_id_piece *pieces;
     size_t piece_count;
 } mr_id_rule;
 
-/* `idField`, `idFields` and `docIdFormat`, for an MR_OPT_GROUP. */
+/* Where a record's own `id` goes when ids come from positions. */
+#define MR_SOURCE_ID_FIELD "source_id"
+
+/* `idField` and its fellows, for an MR_OPT_GROUP. */
 extern const mr_option mr_id_rule_options[];
 
 void mr_id_rule_prepare(mr_id_rule *rule, mr_setup *setup);

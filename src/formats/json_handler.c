@@ -10,6 +10,7 @@
 
 typedef struct {
     const mr_json_handler *handler;
+    char *id_start; /* What goes before a record's number, if ids come from positions. */
     char name[];
 } json_file;
 
@@ -69,10 +70,23 @@ static mr_status set_id(const mr_id_rule *rule, mr_doc *doc, mr_error *err)
     return MR_OK;
 }
 
-static mr_status publish_doc(const mr_json_handler *handler, mr_doc *doc, mr_publisher *publisher,
-                             mr_error *err)
+static mr_status set_id_from_position(const json_file *file, uint64_t number, mr_doc *doc,
+                                      mr_error *err)
 {
-    MR_TRY(set_id(&handler->ids, doc, err));
+    const mr_value *own = mr_doc_get(doc, MR_STR("id"));
+    if (own && !mr_doc_has(doc, MR_STR(MR_SOURCE_ID_FIELD)))
+        MR_TRY(mr_doc_set(doc, MR_STR(MR_SOURCE_ID_FIELD), own, err));
+    mr_doc_set_id(
+        doc, mr_arena_printf(mr_doc_arena(doc), "%s%" G_GUINT64_FORMAT, file->id_start, number));
+    return MR_OK;
+}
+
+static mr_status publish_doc(const json_file *file, const mr_record *record, mr_doc *doc,
+                             mr_publisher *publisher, mr_error *err)
+{
+    const mr_json_handler *handler = file->handler;
+    MR_TRY(file->id_start ? set_id_from_position(file, record->number, doc, err)
+                          : set_id(&handler->ids, doc, err));
     const mr_field_filter *filter = &handler->filter;
     if (filter->whitelist.count || filter->blacklist.count) {
         mr_doc_filter(doc, filter);
@@ -110,7 +124,7 @@ static mr_status decode_parts(const json_file *file, mr_json_framer *framer,
         mr_doc *doc;
         mr_status status = parse(file->handler, part.bytes, publisher, &doc, err);
         if (status == MR_OK)
-            status = publish_doc(file->handler, doc, publisher, err);
+            status = publish_doc(file, &part, doc, publisher, err);
         if (status == MR_ERR_DOCUMENT)
             status = mr_publish_failure(publisher, file->name, &part, err, err);
         MR_TRY(status);
@@ -123,8 +137,8 @@ static mr_status decode_record(const void *state, void **local, const mr_record 
     const json_file *file = state;
     mr_doc *doc;
     if (MR_LIKELY(parse(file->handler, record->bytes, publisher, &doc, err) == MR_OK))
-        return publish_doc(file->handler, doc, publisher, err);
-    if (record->number != MR_JSON_TRUSTED_LINE)
+        return publish_doc(file, record, doc, publisher, err);
+    if (file->id_start || record->number != MR_JSON_TRUSTED_LINE)
         return err->status;
 
     mr_input *line = mr_input_from_bytes(&(mr_origin){file->name}, record->bytes);
@@ -134,15 +148,23 @@ static mr_status decode_record(const void *state, void **local, const mr_record 
     return status;
 }
 
-static const mr_decoder record_decoder = {.decode = decode_record, .free_state = g_free};
+static void free_file(void *file)
+{
+    g_free(((json_file *)file)->id_start);
+    g_free(file);
+}
+
+static const mr_decoder record_decoder = {.decode = decode_record, .free_state = free_file};
 
 static mr_status publish_records(const json_file *file, mr_json_framer *framer, mr_source *source,
                                  mr_publisher *publisher, mr_error *err)
 {
-    for (;;) {
+    for (uint64_t position = 1;; position++) {
         mr_json_frame frame;
         mr_record record;
         MR_TRY(mr_json_next_record(framer, &frame, &record, err));
+        if (file->id_start)
+            record.number = position;
         if (MR_LIKELY(frame == MR_JSON_RECORD)) {
             MR_TRY(mr_publish_record(publisher, source, &record, err));
             continue;
@@ -162,14 +184,19 @@ static mr_status read_json(const void *self, mr_input *input, mr_publisher *publ
 {
     const mr_json_handler *handler = self;
     MR_TRY(mr_input_start_text(input, handler->encoding.ptr, err));
+    const char *stem = NULL;
+    if (handler->ids.by_position)
+        MR_TRY(mr_input_id_stem(input, "idField", &stem, err));
     size_t name_size = strlen(mr_input_name(input)) + 1;
     json_file *file = g_malloc(sizeof *file + name_size);
     file->handler = handler;
+    file->id_start =
+        stem ? g_strdup_printf("%.*s%s-", MR_STR_ARG(handler->ids.prefix), stem) : NULL;
     memcpy(file->name, mr_input_name(input), name_size);
 
     mr_source *source = mr_source_open(publisher, file->name, &record_decoder, file);
     mr_json_framer framer = {input, (size_t)handler->limits.max_record_bytes, .line = 1,
-                             .trust_lines = true};
+                             .trust_lines = !stem};
     mr_status status = publish_records(file, &framer, source, publisher, err);
     mr_source_close(source);
     return status;
