@@ -122,6 +122,7 @@ int mr_location_read(const char *path, size_t limit, mr_buf *out)
 mr_str mr_without_byte_order_mark(mr_str text)
 {
     mr_str mark = MR_STR("\xEF\xBB\xBF");
-    return mr_str_starts_with(text, mark) ? (mr_str){text.ptr + mark.len, text.len - mark.len}
-                                          : text;
+    while (mr_str_starts_with(text, mark))
+        text = (mr_str){text.ptr + mark.len, text.len - mark.len};
+    return text;
 }

@@ -8,7 +8,8 @@
 #define CLASSPATH "classpath:"
 
 enum {
-    MAX_TEXT_MIB = 1024
+    MAX_TEXT_MIB = 1024,
+    SAMPLE_BYTES = 1024,
 };
 
 typedef struct {
@@ -95,6 +96,11 @@ static bool check_text(mr_setup *setup, const char *key, mr_str location, mr_str
     else if (mr_str_starts_with(bytes, MR_STR("\xFF\xFE")) ||
              mr_str_starts_with(bytes, MR_STR("\xFE\xFF")))
         mr_setup_error(setup, key, "'%.*s' is UTF-16; save it with the UTF-8 encoding",
+                       MR_STR_ARG(location));
+    else if (memchr(bytes.ptr, '\0', MIN(bytes.len, SAMPLE_BYTES)))
+        mr_setup_error(setup, key,
+                       "'%.*s' holds NUL bytes, as UTF-16 and compressed files do; "
+                       "save it as UTF-8 text",
                        MR_STR_ARG(location));
     else
         return true;

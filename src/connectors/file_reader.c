@@ -2,7 +2,9 @@
 #include "connectors/file_reader.h"
 
 #include "connectors/file_document.h"
+#include "formats/encoding.h"
 #include "formats/packed/packed.h"
+#include "millrace/text.h"
 
 /* Whatever its size, a file may unpack to this much more than maxExpansion allows. */
 static const uint64_t free_expansion = (uint64_t)32 << 20;
@@ -40,13 +42,25 @@ static mr_input *input_of(const reading *self, const mr_stream *stream)
     return mr_input_from_stream(&origin, stream);
 }
 
+/* Windows writes names in its code page. Escapes, unlike U+FFFD, keep them and their ids apart. */
+static void append_name(mr_buf *uri, mr_str name)
+{
+    for (size_t valid; (valid = mr_utf8_valid_prefix(name)) < name.len;) {
+        mr_buf_append(uri, (mr_str){name.ptr, valid});
+        mr_buf_printf(uri, "%%%02X", (uint8_t)name.ptr[valid]);
+        name = mr_str_between(name.ptr + valid + 1, name.ptr + name.len);
+    }
+    mr_buf_append(uri, name);
+}
+
 /* Its `uri` is to be freed. */
 static reading inside(const reading *outer, mr_str name, const char *suffix)
 {
-    g_autofree char *valid = g_utf8_make_valid(name.ptr, (gssize)name.len);
     reading inner = *outer;
     inner.uri = (mr_buf){0};
-    mr_buf_printf(&inner.uri, "%s!%s%s", outer->uri.data, valid, suffix);
+    mr_buf_printf(&inner.uri, "%s!", outer->uri.data);
+    append_name(&inner.uri, name);
+    mr_buf_append(&inner.uri, mr_str_from(suffix));
     *mr_buf_reserve(&inner.uri, 1) = '\0';
     return inner;
 }
@@ -75,20 +89,33 @@ static mr_status read_plain(reading *self, const mr_handler *handler, mr_input *
     return publish_whole(self, content, err);
 }
 
+/* macOS puts each file's attributes into an archive as an entry of their own. */
+static mr_status read_unless_attributes(reading *self, const mr_archive_entry *entry,
+                                        mr_input *input, mr_error *err)
+{
+    if (g_str_has_prefix(mr_input_file_name(input), "._")) {
+        MR_TRY(mr_input_want(input, MR_APPLE_DOUBLE.len, err));
+        if (mr_str_starts_with(mr_input_window(input), MR_APPLE_DOUBLE))
+            return MR_OK;
+    }
+    mr_str extension = mr_file_extension(mr_str_from(entry->name));
+    return read_plain(self, mr_handlers_find(self->file->connector->handlers, extension), input,
+                      entry->has_size, err);
+}
+
 static mr_status read_entry(reading *self, const mr_archive_entry *entry, mr_error *err)
 {
-    const mr_file_connector *connector = self->file->connector;
-    const mr_file_filter *filter = &connector->filter;
+    if (!*entry->name)
+        return mr_fail(err, MR_ERR_DOCUMENT, "an entry has no name, or a malformed one");
+    const mr_file_filter *filter = &self->file->connector->filter;
     bool taken;
     MR_TRY(mr_file_filter_takes_name(filter, entry->name, &taken, err));
     if (!taken ||
         (filter->has_max_age && mr_file_filter_is_too_old(filter, &entry->info, g_get_real_time())))
         return MR_OK;
     self->info = entry->info;
-    mr_str extension = mr_file_extension(mr_str_from(entry->name));
     mr_input *input = input_of(self, &entry->content);
-    mr_status status = read_plain(self, mr_handlers_find(connector->handlers, extension), input,
-                                  entry->has_size, err);
+    mr_status status = read_unless_attributes(self, entry, input, err);
     mr_input_close(input);
     return status;
 }

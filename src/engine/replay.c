@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <glib/gstdio.h>
 
+#include "config/location.h"
 #include "document/document.h"
 #include "engine/lane/publisher.h"
 #include "millrace/json.h"
@@ -114,8 +115,13 @@ static mr_status read_letters(void *argument, mr_run *run, mr_publisher *publish
     mr_record record = {.line = 1};
     for (ssize_t length; status == MR_OK && (length = getline(&line, &capacity, file)) >= 0;
          record.line++) {
-        record.bytes = mr_text_trim((mr_str){line, (size_t)length});
-        if (record.bytes.len)
+        record.bytes = mr_text_trim(mr_without_byte_order_mark((mr_str){line, (size_t)length}));
+        if (record.line == 1 && memchr(line, '\0', (size_t)length))
+            status = mr_fail(err, MR_ERR_FATAL,
+                             "%s holds NUL bytes, as UTF-16 and compressed "
+                             "files do; save it as UTF-8 text",
+                             self->path);
+        else if (record.bytes.len)
             status = mr_publish_record(publisher, source, &record, err);
     }
     if (status == MR_OK && ferror(file))

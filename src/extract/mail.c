@@ -146,10 +146,21 @@ static GMimeParser *open_parser(mr_str bytes)
     return g_mime_parser_new_with_stream(stream);
 }
 
+/* GMime would take all of such a message for its headers, and find no text. */
+static mr_status check_line_ends(mr_str bytes, mr_error *err)
+{
+    const char *first = memchr(bytes.ptr, '\r', bytes.len);
+    size_t at = first ? (size_t)(first - bytes.ptr) : bytes.len;
+    if (at + 1 >= bytes.len || bytes.ptr[at + 1] == '\n' || memchr(bytes.ptr, '\n', at))
+        return MR_OK;
+    return mr_fail(err, MR_ERR_DOCUMENT, "the message's lines end with CR alone, not CR LF or LF");
+}
+
 mr_status mr_read_mail(mr_extraction *job, const mr_file *file, mr_error *err)
 {
     if (!mr_extract_accept(job, "message/rfc822"))
         return MR_OK;
+    MR_TRY(check_line_ends(file->bytes, err));
     OWNED GMimeParser *parser = open_parser(file->bytes);
     OWNED GMimeMessage *message = g_mime_parser_construct_message(parser, NULL);
     return read_message(job, message, err);

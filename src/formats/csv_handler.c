@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "formats/csv_table.h"
+#include "formats/encoding.h"
 
 /*
  * The lines after a stray quote are scanned again. Once this many rows of one stretch have needed
@@ -24,6 +25,7 @@ typedef struct {
     size_t stretch; /* How much of the window has been scanned before. */
     size_t rescans;
     bool warned;
+    bool has_repeated_header;
 } reader;
 
 const mr_option mr_table_options[] = {
@@ -183,6 +185,21 @@ static bool has_stray_quote(reader *self, const mr_csv_row *row)
     return false;
 }
 
+/* Files that were joined have a header each. In one column, such a row could well be data. */
+static bool repeats_header(reader *self)
+{
+    mr_str text = self->record.bytes;
+    if (MR_UNLIKELY(mr_str_starts_with(text, MR_BYTE_ORDER_MARK)))
+        text = mr_str_between(text.ptr + MR_BYTE_ORDER_MARK.len, text.ptr + text.len);
+    if (MR_LIKELY(!mr_str_equal(text, self->header.text)) || self->header.names.count < 2)
+        return false;
+    if (!self->has_repeated_header)
+        mr_log(MR_LOG_INFO, "CSVFileHandler",
+               "%s: line %" PRIu64 " repeats the header; such rows are passed over",
+               mr_input_name(self->input), self->record.line);
+    return self->has_repeated_header = true;
+}
+
 static mr_status fail_row(reader *self, mr_error *err)
 {
     return mr_publish_failure(self->publisher, mr_input_name(self->input), &self->record, err, err);
@@ -225,7 +242,7 @@ static mr_status publish_rows(reader *self, mr_error *err)
             MR_TRY(fail_stray_quote(self, &row, err));
         else if (MR_UNLIKELY(row.kind == MR_CSV_ROW_TOO_LONG))
             MR_TRY(fail_too_long(self, &row, err));
-        else if (row.len)
+        else if (row.len && !repeats_header(self))
             MR_TRY(mr_publish_record(self->publisher, self->source, &self->record, err));
         mr_input_consume(self->input, row.next);
         self->record.line += 1 + row.breaks;

@@ -267,10 +267,10 @@ static mr_status read_header(sample *self, mr_arena *arena, mr_csv_header *heade
         mr_log(MR_LOG_INFO, "CSVFileHandler",
                "%s: the header is on line %" PRIu64 "; the text above it is passed over",
                mr_input_name(self->input), row->line);
-    *header = (mr_csv_header){row->dialect, .line = row->line, .next_line = row->next_line};
+    *header = (mr_csv_header){row->dialect, .text = mr_arena_copy(arena, row->text),
+                              .line = row->line, .next_line = row->next_line};
     mr_input_consume(self->input, row->end);
-    return mr_csv_split_all(&row->dialect, mr_arena_copy(arena, row->text), arena, &header->names,
-                            err);
+    return mr_csv_split_all(&row->dialect, header->text, arena, &header->names, err);
 }
 
 mr_status mr_csv_read_header(mr_input *input, const mr_csv_expectation *expected, mr_arena *arena,

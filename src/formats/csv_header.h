@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     mr_csv_dialect dialect;
     mr_str_list names; /* None when the file has only blank rows. */
+    mr_str text;
     uint64_t line;
     uint64_t next_line;
 } mr_csv_header;

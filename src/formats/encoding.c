@@ -118,6 +118,28 @@ mr_status mr_encoding_check(const char *encoding, mr_str text, mr_error *err)
                    encoding, valid + 1);
 }
 
+mr_status mr_encoding_check_start(mr_str bytes, mr_error *err)
+{
+    const struct {
+        mr_str start;
+        const char *kind;
+    } others[] = {
+        {MR_STR("\xFF\xFE\0\0"), "UTF-32 text; set encoding to utf-32"},
+        {MR_STR("\xFF\xFE"), "UTF-16 text; set encoding to utf-16"},
+        {MR_STR("\xFE\xFF"), "UTF-16 text; set encoding to utf-16"},
+        {MR_STR("\x1F\x8B"), "gzip data, not text; FileConnector unpacks a file named *.gz when "
+                             "fileOptions.handleCompressedFiles is set"},
+        {MR_STR("PK\3\4"), "a zip archive or an Office file, not text"},
+        {MR_STR("\xD0\xCF\x11\xE0"), "a binary Office file, such as .xls, not text"},
+        {MR_APPLE_DOUBLE, "where macOS keeps another file's attributes; add \"[.]_.*\" to "
+                          "filterOptions.excludes"},
+    };
+    for (size_t i = 0; i < MR_COUNT(others); i++)
+        if (mr_str_starts_with(bytes, others[i].start))
+            return mr_fail(err, MR_ERR_DOCUMENT, "the file is %s", others[i].kind);
+    return MR_OK;
+}
+
 mr_status mr_encoding_check_nul(mr_str text, mr_error *err)
 {
     if (!memchr(text.ptr, '\0', text.len))

@@ -123,16 +123,20 @@ mr_status mr_fail_too_long(const mr_limits *limits, mr_error *err)
 
 mr_status mr_input_start_text(mr_input *input, const char *encoding, mr_error *err)
 {
-    if (!mr_encoding_is_utf8(encoding)) {
+    if (mr_encoding_is_utf8(encoding)) {
+        MR_TRY(mr_input_want(input, 4, err));
+        MR_TRY(mr_encoding_check_start(input->window, err));
+    } else {
         mr_input *raw = g_memdup2(input, sizeof *input);
         *input = (mr_input){.origin = raw->origin, .window = MR_STR("")};
         MR_TRY(mr_encoding_convert(raw, encoding, &input->stream, err));
     }
-    mr_str mark = MR_STR("\xEF\xBB\xBF");
-    MR_TRY(mr_input_want(input, mark.len, err));
-    if (mr_str_starts_with(input->window, mark))
-        mr_input_consume(input, mark.len);
-    return MR_OK;
+    /* A tool that adds a mark may be given a file that has one. */
+    for (;; mr_input_consume(input, MR_BYTE_ORDER_MARK.len)) {
+        MR_TRY(mr_input_want(input, MR_BYTE_ORDER_MARK.len, err));
+        if (!mr_str_starts_with(input->window, MR_BYTE_ORDER_MARK))
+            return MR_OK;
+    }
 }
 
 const char *mr_input_name(const mr_input *input)

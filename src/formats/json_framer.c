@@ -6,6 +6,7 @@
 
 #include <glib.h>
 
+#include "formats/encoding.h"
 #include "formats/quote_mask.h"
 #include "millrace/simd.h"
 
@@ -216,7 +217,8 @@ static mr_status opens_array(mr_json_framer *framer, bool *opens, mr_error *err)
     return MR_OK;
 }
 
-/* Consumes the white space, commas and array brackets before a record. */
+/* Consumes the white space, commas and array brackets before a record, and the byte-order marks
+   that joining files leaves there. */
 static mr_status skip_to_record(mr_json_framer *framer, mr_error *err)
 {
     for (char previous = 0;;) {
@@ -225,6 +227,13 @@ static mr_status skip_to_record(mr_json_framer *framer, mr_error *err)
         if (!text.len)
             return MR_OK;
         char c = text.ptr[0];
+        if (MR_UNLIKELY(c == MR_BYTE_ORDER_MARK.ptr[0])) {
+            MR_TRY(mr_input_want(framer->input, MR_BYTE_ORDER_MARK.len, err));
+            if (mr_str_starts_with(mr_input_window(framer->input), MR_BYTE_ORDER_MARK)) {
+                consume(framer, MR_BYTE_ORDER_MARK.len);
+                continue;
+            }
+        }
         bool toggles = c == ']' && framer->in_array;
         if (c == '[' && !framer->in_array)
             MR_TRY(opens_array(framer, &toggles, err));

@@ -182,6 +182,10 @@ static mr_status read_xlsx(const void *self, mr_input *input, mr_publisher *publ
     MR_TRY(mr_process_start(&spec, &sheets.child, err));
     mr_status status = read_sheets(&sheets, input, publisher, err);
     mr_process_free(sheets.child);
+    if (status == MR_ERR_DOCUMENT && g_str_has_prefix(mr_input_file_name(input), "~$"))
+        return mr_fail(err, status,
+                       "it is the lock file of a workbook that is open in Excel; add "
+                       "\"~[$].*\" to filterOptions.excludes");
     return status;
 }
 

@@ -31,6 +31,7 @@ OWN = {
     ],
     "json": [
         "0Z" + DATA,
+        '0Z\ufeff{"id":1}\n\ufeff[{"id":2}]',
         '3Z[\n {"id": "1", "s": "\\u00e9\\ud83d\\ude00\\n"},\r\n {"id": 2, "n": [1e5, -0.5E-2]}\n]',
         'A2{"id":"1"}\n{"id":"cut\n{"id":"a record that is over the limit","b":false}{"id":3}\n',
         '9Z{"k":"0123456789abcdef0123456789abcdef0123456789abcdef\\\\\\"","k":9007199254740993}',

@@ -1,6 +1,7 @@
 """Reading CSV files."""
 
 import csv
+import gzip
 import io
 import json
 import random
@@ -151,6 +152,13 @@ READINGS = {
         {"encoding": "UTF-16"},
         [{"a": "é", "b": "漢"}],
     ),
+    "two marks": ("\ufeff\ufeffa\n1\n", {}, [{"a": "1"}]),
+    "joined files": (
+        "\ufeffa,b\r\n1,2\r\n" * 2 + "a,b\n3,4",
+        {},
+        [{"a": "1", "b": "2"}, {"a": "1", "b": "2"}, {"a": "3", "b": "4"}],
+    ),
+    "a cell like its column's name": ("a\na\n", {}, [{"a": "a"}]),
     "empty file": ("", {}, []),
     "header alone": ("a,b", {}, []),
 }
@@ -243,7 +251,12 @@ BAD_FILES = {
         {"idField": "c"},
         "'c' is not in the header on line 1, which has 'a', 'b'",
     ),
-    "utf-16": ("a,b\n1,2\n".encode("utf-16"), {}, "set encoding"),
+    "utf-16": ("a,b\n1,2\n".encode("utf-16"), {}, "is UTF-16 text; set encoding to utf-16"),
+    "utf-32": ("a,b\n1,2\n".encode("utf-32"), {}, "is UTF-32 text; set encoding to utf-32"),
+    "gzip": (gzip.compress(b"a,b\n1,2\n"), {}, "is gzip data"),
+    "a workbook": (b"PK\3\4\x14\0", {}, "is a zip archive or an Office file"),
+    "an old workbook": (b"\xd0\xcf\x11\xe0\xa1", {}, "is a binary Office file"),
+    "macOS attributes": (b"\0\5\x16\7\0\2", {}, "where macOS keeps"),
     "utf-16 without a mark": ("a,b\n1,2\n".encode("utf-16-le"), {}, "set encoding to utf-16le"),
     "quote in the header": ('\na,"b\n1,2\n', {}, "the header on line 2: cell 2 has a stray quote"),
     "title or column": ("Tags\na|b\nc|d\n", {}, "whether the header is line 1 or line 2"),

@@ -301,6 +301,7 @@ def test_a_bad_file_fails_alone_with_its_name_and_the_cause(millrace):
         "cut rtf": (r"{\rtf1 Hello", "the RTF is truncated"),
         "cut xml": ('<?xml version="1.0"?><a>Hello', "invalid XML on line 1"),
         "cut mail": (bytes(mail("a", None, {"a": b"x" * 999}))[:-500], "the message is truncated"),
+        "old.eml": (bytes(mail("a")).replace(b"\n", b"\r"), "lines end with CR alone"),
         "cut gzip": (half(gzip.compress(RUSSIAN.encode())), "it is truncated or damaged"),
         "broken pdf": (b"%PDF-1.4\nnothing\n%%EOF\n", "pdftotext exited with code 1"),
         "broken part": (docx("<w:p>"), "part 'x/main.xml': invalid XML on line 1"),

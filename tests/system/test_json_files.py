@@ -224,3 +224,14 @@ def test_a_record_with_none_of_its_id_fields_fails(millrace):
 def test_a_filter_may_not_remove_the_id(millrace, options, message):
     config = millrace.config(file_connector("absent", fileHandlers={"json": options}))
     assert message in millrace.call("validate", config, code=1).stderr
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_joined_files_may_each_have_a_byte_order_mark(millrace, layout):
+    text = "".join("\ufeff" + LAYOUTS[layout]([{"id": a}, {"id": b}]) for a, b in ["12", "34"])
+    assert read(millrace, "a.json", text).ids == ["1", "2", "3", "4"]
+
+
+def test_utf16_without_the_setting_fails_once(millrace):
+    result = read(millrace, "a.json", ('{"id":"1"}\r\n' * 9).encode("utf-16"), code=3)
+    assert_failures(result, [(None, "is UTF-16 text; set encoding to utf-16")])

@@ -199,6 +199,62 @@ def test_damage_is_named_and_spares_the_rest(millrace):
     assert result.ids == ["2", "3"]
 
 
+def test_an_entry_is_never_lost_in_silence(millrace):
+    entries = {f"{i}.jsonl": lines([i]) for i in range(3)}
+    whole_zip = zip_of(entries)
+    second = whole_zip.index(b"PK\3\4", 1)
+    unknown_method = bytearray(whole_zip)
+    unknown_method[8] = 9
+    whole_tar = tar_of(entries)
+    files = {
+        "joined.tar": whole_tar * 2,
+        "lost header.zip": whole_zip[:second] + b"??" + whole_zip[second + 2 :],
+        "method.zip": bytes(unknown_method),
+        "name.zip": zip_of({"é.txt": b"a"}).replace("é".encode(), b"\xff\xff"),
+        "zeroed header.tar": whole_tar[:1024] + bytes(512) + whole_tar[1536:],
+    }
+    expected = [
+        "other bytes follow the tar archive's end mark",
+        "the zip archive lists 3 entries, but 2 were found",
+        "it cannot be unpacked: Unsupported ZIP compression method",
+        "an entry has no name, or a malformed one",
+        "other bytes follow the tar archive's end mark",
+    ]
+    for error, part in zip(failed(run(millrace, files, 3)).values(), expected, strict=True):
+        assert part in error
+
+
+@pytest.mark.parametrize("name", ["a.zip", "a.tgz"])
+def test_damage_anywhere_is_a_failure_or_harmless(millrace, name):
+    whole = ARCHIVERS[name]({f"{i}.txt": lines([i]) for i in range(3)})
+    files = {
+        f"{at:03}{name}": whole[:at] + bytes([whole[at] ^ 0x55]) + whole[at + 1 :]
+        for at in range(len(whole))
+    }
+    result = run(millrace, files, 3)
+    contents = {file: [] for file in files}
+    for doc in result.docs:
+        file = doc["file_path"].split("/in/")[1].split("!")[0]
+        contents[file].append(base64.b64decode(doc["file_content"]))
+    for file in files.keys() - {source.split("!")[0] for source in failed(result)}:
+        assert contents[file] == [lines([i]) for i in range(3)], file
+
+
+def test_names_in_a_windows_code_page_stay_apart(millrace):
+    archive = zip_of({"AAAA.txt": b"", "BBBB.txt": b""})
+    archive = archive.replace(b"AAAA", "東京".encode("cp932")).replace(
+        b"BBBB", "大阪".encode("cp932")
+    )
+    paths = [doc["file_path"].split("!")[1] for doc in run(millrace, {"a.zip": archive}).docs]
+    assert paths == ["%93%8C%8B%9E.txt", "%91%E5%8D%E3.txt"]
+
+
+@pytest.mark.parametrize("name", ["a.zip", "a.tgz"])
+def test_the_attributes_that_macos_adds_are_passed_over(millrace, name):
+    entries = {"a.json": lines([1]), "__MACOSX/._a.json": b"\0\5\x16\7\0\2", "._b.json": lines([2])}
+    assert run(millrace, {name: ARCHIVERS[name](entries)}).ids == ["1", "2"]
+
+
 def test_a_bomb_meets_the_limit(millrace):
     blank = b" " * (1 << 20)
     files = {

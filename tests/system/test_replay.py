@@ -97,3 +97,15 @@ def test_letters_go_to_their_own_connectors_pipeline(millrace):
 def test_a_missing_file_is_named(millrace):
     result = millrace.call("replay", millrace.config(sequence(1)), "nothing", code=1)
     assert "cannot read nothing: No such file or directory" in result.stderr
+
+
+def test_letters_saved_by_a_windows_editor(millrace):
+    connector, letters = fail_everywhere(millrace)
+    lines = [line for line in letters.read_text().splitlines() if '"document"' in line]
+    text = "\r\n\r\n".join(lines)
+    config = millrace.config(connector, stages(), deadLetter={"path": "letters.jsonl"}, **PROBES)
+    letters.write_text(text, "utf-16")
+    assert "save it as UTF-8" in millrace.call("replay", config, letters, code=1).stderr
+    assert letters.read_bytes() == text.encode("utf-16")
+    letters.write_text(text, "utf-8-sig")
+    assert sorted(millrace.call("replay", config, letters).ids) == list("0123")

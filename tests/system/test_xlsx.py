@@ -109,3 +109,8 @@ BAD = {
 @pytest.mark.parametrize("error", BAD)
 def test_a_bad_file_is_a_failure(millrace, error):
     assert_failures(read(millrace, "t.xlsx", BAD[error](), 3), [(None, error)])
+
+
+def test_excels_lock_file_is_named(millrace):
+    result = read(millrace, "~$t.xlsx", b"\5Admin".ljust(165), 3)
+    assert_failures(result, [(None, "the lock file of a workbook that is open")])

@@ -37,6 +37,7 @@
 enum {
     TAR_BLOCK = 512,
     ZIP_END_RECORD = 22,
+    ZIP_ENTRIES_FIELD = 10, /* In that record: 16 bits, all set if they are too few. */
     /* That record ends a zip file, but for a comment of up to 64 KiB. */
     ZIP_TAIL = 128 << 10,
 };
@@ -51,9 +52,11 @@ static locale_t utf8_locale;
 struct mr_archive {
     struct archive *reader;
     mr_input *packed;
-    size_t lent;    /* How much of the window libarchive is looking at. */
-    uint64_t taken; /* All that it was lent. */
-    mr_buf tail;    /* The end of that, for an archive. */
+    size_t lent;     /* How much of the window libarchive is looking at. */
+    uint64_t taken;  /* All that it was lent. */
+    mr_buf tail;     /* The end of that, for an archive. */
+    uint64_t filled; /* How much of it comes before any final zeros. */
+    uint64_t entries;
     bool is_filter;
     bool is_encrypted; /* The entry in hand. */
     bool is_drained;   /* Of a filter that had nothing to give. */
@@ -86,6 +89,11 @@ static la_ssize_t lend(struct archive *reader, void *data, const void **bytes)
     mr_str window = mr_input_window(self->packed);
     if (!self->is_filter)
         keep_tail(&self->tail, window);
+    size_t filled = window.len;
+    while (filled && !window.ptr[filled - 1])
+        filled--;
+    if (filled)
+        self->filled = self->taken + filled;
     *bytes = window.ptr;
     self->lent = window.len;
     self->taken += window.len;
@@ -101,6 +109,8 @@ static mr_status fail(mr_archive *self, la_ssize_t result, mr_error *err)
     if (strstr(line, "Unrecognized"))
         mr_fail(err, MR_ERR_DOCUMENT, "it is not %s",
                 self->is_filter ? "gzip, bzip2, xz or zstd data" : "a zip or tar archive");
+    else if (strstr(line, "Unsupported"))
+        mr_fail(err, MR_ERR_DOCUMENT, "it cannot be unpacked: %s", line);
     else
         mr_fail_damaged(line, err);
     if (result == ARCHIVE_FATAL)
@@ -125,6 +135,35 @@ static mr_status drain(mr_archive *self, mr_error *err)
     return count ? fail(self, ARCHIVE_FATAL, err) : MR_OK;
 }
 
+/* libarchive stops at a block of zeros, whatever follows. */
+static mr_status check_tar_end(mr_archive *self, int64_t used, mr_error *err)
+{
+    if (used - lib.archive_read_header_position(self->reader) < TAR_BLOCK)
+        return mr_fail_damaged("the tar archive has no end mark", err);
+    return self->filled > (uint64_t)used
+               ? mr_fail_damaged("other bytes follow the tar archive's end mark", err)
+               : MR_OK;
+}
+
+/* libarchive passes over an entry whose header is damaged, and never reads the directory. */
+static mr_status check_zip_end(const mr_archive *self, mr_error *err)
+{
+    const uint8_t *end = (const uint8_t *)self->tail.data + self->tail.len;
+    for (size_t back = ZIP_END_RECORD; back <= MIN(self->tail.len, ZIP_TAIL); back++) {
+        const uint8_t *record = end - back;
+        if (memcmp(record, "PK\5\6", 4) != 0)
+            continue;
+        unsigned listed = record[ZIP_ENTRIES_FIELD] + 256U * record[ZIP_ENTRIES_FIELD + 1];
+        if (listed == UINT16_MAX || listed == (uint16_t)self->entries)
+            return MR_OK;
+        g_autofree char *cause = g_strdup_printf(
+            "the zip archive lists %u entries, but %" G_GUINT64_FORMAT " were found", listed,
+            self->entries);
+        return mr_fail_damaged(cause, err);
+    }
+    return mr_fail_damaged("the zip archive's directory does not end", err);
+}
+
 /* libarchive takes a file that is cut between two entries or streams for a whole one. */
 static mr_status check_end(mr_archive *self, mr_error *err)
 {
@@ -134,17 +173,9 @@ static mr_status check_end(mr_archive *self, mr_error *err)
         return (uint64_t)used == self->taken
                    ? MR_OK
                    : mr_fail_damaged("other bytes follow the compressed data", err);
-    if ((lib.archive_format(self->reader) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR)
-        return used - lib.archive_read_header_position(self->reader) >= TAR_BLOCK
-                   ? MR_OK
-                   : mr_fail_damaged("the tar archive has no end mark", err);
-    size_t length = MIN(self->tail.len, ZIP_TAIL);
-    mr_str mark = MR_STR("PK\5\6");
-    const char *end = self->tail.data + self->tail.len;
-    return length >= ZIP_END_RECORD &&
-                   memmem(end - length, length - ZIP_END_RECORD + mark.len, mark.ptr, mark.len)
-               ? MR_OK
-               : mr_fail_damaged("the zip archive's directory does not end", err);
+    bool is_tar =
+        (lib.archive_format(self->reader) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR;
+    return is_tar ? check_tar_end(self, used, err) : check_zip_end(self, err);
 }
 
 static mr_status read_data(void *state, char *bytes, size_t capacity, size_t *count, bool *ended,
@@ -235,6 +266,7 @@ static mr_status next_file(mr_archive *self, mr_archive_entry *entry, mr_error *
             return check_end(self, err);
         if (result != ARCHIVE_OK && result != ARCHIVE_WARN)
             return fail(self, ARCHIVE_FATAL, err);
+        self->entries++;
         if (lib.archive_entry_filetype(header) == AE_IFREG && !lib.archive_entry_hardlink(header))
             describe(self, header, entry);
     }

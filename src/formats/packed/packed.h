@@ -20,7 +20,8 @@ mr_status mr_decompress(mr_input *packed, mr_allowance allowance, mr_stream *str
 typedef struct mr_archive mr_archive;
 
 typedef struct {
-    const char *name; /* NULL after the last entry. It need not be UTF-8. */
+    const char
+        *name; /* NULL after the last entry. It need not be UTF-8, and is empty if unreadable. */
     bool has_size;
     mr_file_info info;
     mr_stream content;

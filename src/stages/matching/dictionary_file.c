@@ -1,6 +1,7 @@
 /* Reading a dictionary file. Its rows are packed over its own text, so they take no more memory. */
 #include "stages/matching/dictionary_file.h"
 
+#include <glib.h>
 #include <xxhash.h>
 
 #include "millrace/simd.h"
@@ -9,6 +10,7 @@
 enum {
     END_OF_CELL = 0xFE,
     END_OF_ROW = 0xFF,
+    SAMPLE_BYTES = 8192,
 };
 
 typedef struct {
@@ -100,10 +102,39 @@ static bool pack_rows(mr_dictionary_file *file, mr_str text, mr_setup *setup, co
     return true;
 }
 
+/* Whether the line is one unquoted cell, with a tab or semicolon in the middle. */
+static bool has_other_separator(mr_str line)
+{
+    line = mr_text_trim(line);
+    return line.len > 2 && line.ptr[0] != '"' && !memchr(line.ptr, ',', line.len) &&
+           (memchr(line.ptr, '\t', line.len) || memchr(line.ptr, ';', line.len - 1));
+}
+
+/* Saved like that, each row would be one term that nothing matches. */
+static bool check_separator(mr_str text, mr_setup *setup, const char *key, const char *name)
+{
+    g_autofree char *sample = g_strndup(text.ptr, MIN(text.len, SAMPLE_BYTES));
+    g_auto(GStrv) lines = g_strsplit_set(sample, "\r\n", -1);
+    size_t rows = 0;
+    size_t others = 0;
+    for (char **line = lines; *line; line++) {
+        rows += **line != '\0';
+        others += has_other_separator(mr_str_from(*line));
+    }
+    if (2 * others <= rows)
+        return true;
+    mr_setup_error(setup, key,
+                   "%s: its cells are separated by tabs or semicolons; save it with commas, or "
+                   "quote terms that hold those",
+                   name);
+    return false;
+}
+
 static mr_dictionary_file *read_file(mr_setup *setup, const char *key, mr_str location)
 {
     mr_str text;
-    if (!mr_setup_read_text(setup, key, location, &text))
+    if (!mr_setup_read_text(setup, key, location, &text) ||
+        !check_separator(text, setup, key, location.ptr))
         return NULL;
     mr_dictionary_file *file = mr_arena_zero(mr_setup_arena(setup), sizeof *file);
     file->hash = XXH3_64bits(text.ptr, text.len);
