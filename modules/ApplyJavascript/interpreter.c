@@ -1,5 +1,7 @@
 #include "interpreter.h"
 
+#include <jsc/jsc.h>
+#include <pthread.h>
 #include <sys/resource.h>
 
 #include "millrace/component.h"
@@ -7,6 +9,20 @@
 
 /* A script that has run for this long is looked at, and again as often. */
 #define WATCH_SECONDS 0.05
+
+/* The engine's last compiler spends most of a tenth of a second on each worker's glue code and
+   gains it little. Twenty times the usual wait leaves it to the scripts that do real work. */
+static void set_engine_options(void)
+{
+    jsc_options_set_int("thresholdForFTLOptimizeAfterWarmUp", 20 * 64000);
+}
+
+static JSGlobalContextRef new_context(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, set_engine_options);
+    return JSGlobalContextCreate(NULL);
+}
 
 static JSValueRef evaluate(JSContextRef context, const char *source, const char *name,
                            JSValueRef *exception)
@@ -32,7 +48,7 @@ mr_status mr_js_check_syntax(const mr_script *script, mr_error *err)
     const char *name = mr_script_name(script);
     if (memchr(script->text.ptr, '\0', script->text.len))
         return mr_fail(err, MR_ERR_CONFIG, "%s holds a NUL character; write it as \\0", name);
-    mr_js js = {.context = JSGlobalContextCreate(NULL)};
+    mr_js js = {.context = new_context()};
     g_autofree char *function = g_strdup_printf("(function () {%s\n})", script->text.ptr);
     JSStringRef source = JSStringCreateWithUTF8CString(function);
     JSValueRef fault = NULL;
@@ -155,7 +171,7 @@ static mr_status load(mr_js *js, mr_error *err)
 mr_js *mr_js_new(const mr_js_settings *settings, mr_error *err)
 {
     mr_js *js = mr_alloc_apart(sizeof *js);
-    *js = (mr_js){settings, JSGlobalContextCreate(NULL), .documents = g_ptr_array_new()};
+    *js = (mr_js){settings, new_context(), .documents = g_ptr_array_new()};
     watch(js);
     if (load(js, err) == MR_OK)
         return js;

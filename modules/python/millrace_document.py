@@ -6,7 +6,18 @@ from enum import Enum
 from typing import Any
 
 from millrace_coerce import READERS
-from millrace_values import MISSING, RESERVED, Array, Object, dump, edits, live, parse, stored
+from millrace_values import (
+    MISSING,
+    RESERVED,
+    Array,
+    Object,
+    dump,
+    edits,
+    live,
+    parse,
+    quote,
+    stored,
+)
 
 
 class UpdateMode(Enum):
@@ -70,49 +81,48 @@ def _with_path(path: str, container: Any, steps: list[Any], value: Any) -> Any:
 
 
 class Document:
-    __slots__ = ("_json", "_values", "_changed", "_removed")
+    __slots__ = ("_values", "_json", "_changed", "_removed")
 
-    def __init__(self, json: dict[str, str]) -> None:
-        self._json = json  # Every field in order, as it arrived; empty if it has been set since.
-        self._values: dict[str, Any] = {}  # Those that have been read or set.
+    def __init__(self, values: dict[str, Any]) -> None:
+        self._values = values  # Every field in order. One not yet decoded is a tuple of its JSON.
+        self._json: dict[str, str] = {}  # Of those that were decoded, and have not been set since.
         self._changed: dict[str, None] = {}
         self._removed: list[str] = []
 
     def _get(self, name: str, default: Any = MISSING) -> Any:
-        value = self._values.get(name, MISSING)
-        if value is not MISSING:
-            return value
-        text = self._json.get(name)
-        if text is None:
-            return default
-        value = text[1:-1] if text[0] == '"' and "\\" not in text else live(parse(text))
-        self._values[name] = value
+        value = self._values.get(name, default)
+        if type(value) is tuple:
+            text = self._json[name] = value[0]
+            value = self._values[name] = live(parse(text))
         return value
 
     def _put(self, name: str, value: Any) -> None:
-        self._json[name] = ""
+        if self._json:
+            self._json.pop(name, None)
         self._values[name] = value
         self._changed[name] = None
 
     def _erase(self, name: str) -> None:
-        if self._json.pop(name, None) is not None:
-            self._values.pop(name, None)
+        if self._values.pop(name, MISSING) is not MISSING:
+            self._json.pop(name, None)
             self._changed.pop(name, None)
             self._removed.append(name)
 
     def _edits(self) -> str:
-        json, values = self._json, self._values
-        changed = {name: json[name] or dump(values[name]) for name in self._changed}
-        for name, value in values.items():
-            if type(value) in (Object, Array) and (old := json[name]):
-                new = dump(value)
+        values, json = self._values, self._json
+        members = []
+        for name in self._changed:
+            members.append(f"{quote(name)}:{json.get(name) or dump(values[name])}")  # noqa: PERF401
+        for name, old in json.items():
+            if type(values[name]) in (Object, Array):
+                new = dump(values[name])
                 if new != old and new != dump(parse(old)):
                     _check_name(name)
-                    changed[name] = new
-        return edits(self._removed, changed)
+                    members.append(f"{quote(name)}:{new}")  # Of two with a name, the last counts.
+        return edits(self._removed, members)
 
     def __repr__(self) -> str:
-        return dump({name: self._get(name) for name in self._json})
+        return dump({name: self._get(name) for name in self._values})
 
     def getId(self) -> Any:
         return self._get("id")
@@ -121,7 +131,7 @@ class Document:
         return self._get("run_id", None)
 
     def has(self, name: str) -> bool:
-        return name in self._json
+        return name in self._values
 
     def hasNonNull(self, name: str) -> bool:
         return self._get(name, None) is not None
@@ -133,7 +143,7 @@ class Document:
         return len(self.getJsonList(name) or ())
 
     def getFieldNames(self) -> JavaList:
-        return JavaList(self._json)
+        return JavaList(self._values)
 
     def getJson(self, name: str) -> Any:
         return self._get(name, None)
@@ -176,11 +186,12 @@ class Document:
         mode = UpdateMode(mode)
         if not self.has(old):
             return
-        text, value = self._json[old], self._get(old)
+        value, text = self._get(old), self._json.get(old)
         self._erase(old)
         if mode is UpdateMode.OVERWRITE or not self.has(new):
             self._put(new, value)
-            self._json[new] = text
+            if text:
+                self._json[new] = text
         elif mode is UpdateMode.APPEND:
             added = value if type(value) is Array else [value]
             self._put(new, Array(self.getJsonList(new) + added))
@@ -233,7 +244,7 @@ class Document:
     def getChildren(self) -> JavaList:
         """Copies: changing one does not change the document."""
         return JavaList(
-            Document({name: dump(value) for name, value in dict.items(child)})
+            Document({name: (dump(value),) for name, value in dict.items(child)})
             for child in self._get("___children", None) or ()
         )
 

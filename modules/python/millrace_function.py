@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from types import ModuleType
 from typing import Any
 
-from millrace_values import MISSING, RESERVED, dump, edits, parse
+from millrace_values import MISSING, RESERVED, dump, edits, parse, quote
 
 
 def is_same_structure(a: Any, b: Any) -> bool:
@@ -17,7 +17,7 @@ def is_same_structure(a: Any, b: Any) -> bool:
 
 
 def differences(line: str, before: dict[str, Any], after: Mapping[Any, Any]) -> str:
-    changed = {}
+    changed = []
     pristine = None  # The function may have edited the lists and dicts of `before`.
     for name, value in after.items():
         old = before.get(name, MISSING)
@@ -30,7 +30,7 @@ def differences(line: str, before: dict[str, Any], after: Mapping[Any, Any]) -> 
         else:
             is_same = value == old
         if not is_same and name not in RESERVED:
-            changed[str(name)] = dump(value)
+            changed.append(f"{quote(str(name))}:{dump(value)}")
     return edits(before.keys() - after.keys() - RESERVED, changed)
 
 

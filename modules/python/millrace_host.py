@@ -1,15 +1,16 @@
 """The child process of EmbeddedPython and ExternalPython. It needs Python 3.9 or later.
 
 Standard input holds the task, a JSON object. Descriptor 3 carries messages, each after its length.
-The first reply is "+" and the task's result, or "-" and an error. After a "run" task, a request has
-a line for each document, and is answered in one or more replies with a line for each: empty for no
-change, a JSON string for an error, or [[names to remove], {fields to set}].
+The first reply is "+" and the task's result, or "-" and an error. After a "run" task, a request
+holds documents (see request.c), and is answered in one or more replies with a line for each: empty
+for no change, a JSON string for an error, or [[names to remove], {fields to set}].
 """
 
 import json
 import os
 import sys
-from collections.abc import Callable
+from _pickle import loads  # The module pickle takes longer to import.
+from collections.abc import Callable, Iterator
 from time import monotonic
 from types import CodeType, ModuleType
 
@@ -17,7 +18,7 @@ sys.path[0:0] = [os.path.dirname(__file__)]  # Python leaves it out under PYTHON
 
 CHANNEL = 3
 HELD_BACK_SECONDS = 0.05  # Results go out this often, which restarts the time limit.
-Handler = Callable[[str], str]
+Handler = Callable[..., str]
 
 
 class Channel:
@@ -27,10 +28,14 @@ class Channel:
         self.replies = os.fdopen(os.dup(CHANNEL), "wb")
         os.dup2(sys.stdin.fileno(), CHANNEL, inheritable=False)
         self.owner = os.getpid()
+        self.buffer = memoryview(bytearray())  # Kept, since fresh pages cost more than the copy.
 
-    def receive(self) -> str:
+    def receive(self) -> memoryview:
         """Empty after the last."""
-        return self.requests.read(int.from_bytes(self.requests.read(4), "little")).decode()
+        size = int.from_bytes(self.requests.read(4), "little")
+        if size > len(self.buffer):
+            self.buffer = memoryview(bytearray(size + size // 4))
+        return self.buffer[: self.requests.readinto(self.buffer[:size])]
 
     def send(self, text: str) -> None:
         if os.getpid() != self.owner:  # a fork that ran on past the end of the script
@@ -96,15 +101,20 @@ class Script:
         return script_handler(self.compile(), vars(module))
 
 
-def serve(channel: Channel, script: Script, handle: Handler) -> None:
-    from millrace_values import split
+def documents(request: memoryview) -> Iterator[object]:
+    while request:
+        end = 4 + int.from_bytes(request[:4], "little")
+        yield from loads(request[4:end])
+        request = request[end:]
 
+
+def serve(channel: Channel, script: Script, handle: Handler) -> None:
     while request := channel.receive():
         results: list[str] = []
         due = monotonic() + HELD_BACK_SECONDS
-        for line in split(request, "\n"):
+        for document in documents(request):
             try:
-                results.append(handle(line))
+                results.append(handle(document))
             except BaseException as error:  # sys.exit() too
                 results.append(json.dumps(script.describe(error), ensure_ascii=False))
             if monotonic() > due:

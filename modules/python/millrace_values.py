@@ -2,30 +2,16 @@
 
 import json
 from binascii import b2a_base64
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from math import isfinite
 from typing import Any, SupportsIndex
 
 RESERVED = frozenset(("id", "run_id", "___children", "___dropped", "___skipped"))
 MISSING: Any = object()
-_SIMPLE = frozenset((str, int, bool, type(None)))
-_LONG = 512  # characters
+SIMPLE = frozenset((str, int, bool, type(None)))
 
 parse = json.JSONDecoder().decode
 quote = json.encoder.encode_basestring
-
-
-def split(text: str, separator: str) -> list[str]:
-    """str.split reads a character at a time, so long pieces are found with str.find instead."""
-    if len(text) < _LONG:
-        return text.split(separator)
-    pieces: list[str] = []
-    start = 0
-    while len(pieces) < 16 + start // _LONG and (end := text.find(separator, start)) >= 0:
-        pieces.append(text[start:end])
-        start = end + 1
-    rest = text[start:]
-    return pieces + (rest.split(separator) if separator in rest else [rest])
 
 
 class Object(dict[str, Any]):
@@ -94,7 +80,7 @@ def _convert(value: Any) -> Any:
 def plain(value: Any) -> Any:
     """A copy of JSON's own types. Numbers that JSON lacks become their names."""
     kind = type(value)
-    if kind in _SIMPLE:
+    if kind in SIMPLE:
         return value
     if kind is float:
         return value if isfinite(value) else json.dumps(value)
@@ -115,7 +101,7 @@ def live(value: Any) -> Any:
 def stored(value: Any) -> Any:
     """What an assignment stores: a live copy, in which whole numbers are integers."""
     kind = type(value)
-    if kind in _SIMPLE:
+    if kind in SIMPLE:
         return value
     if kind is float:
         return int(value) if value.is_integer() and abs(value) < 2**63 else value
@@ -135,9 +121,8 @@ def dump(value: Any) -> str:
     return str(value) if type(value) is int else _encode(plain(value))
 
 
-def edits(removed: Iterable[str], changed: Mapping[str, str]) -> str:
-    """A document's line of a reply. `changed` holds JSON."""
-    if not (removed or changed):
-        return ""
-    members = [f"{quote(name)}:{text}" for name, text in changed.items()]
-    return f"[[{','.join(map(quote, removed))}],{{{','.join(members)}}}]"
+def edits(removed: Collection[str], members: list[str]) -> str:
+    """A document's line of a reply. Each member is a name and a value, as JSON writes them."""
+    if removed:
+        return f"[[{','.join(map(quote, removed))}],{{{','.join(members)}}}]"
+    return f"[[],{{{','.join(members)}}}]" if members else ""

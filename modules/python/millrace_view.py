@@ -2,12 +2,11 @@
 
 import sys
 from collections.abc import Callable, Iterator, MutableMapping
-from functools import lru_cache
 from types import CodeType, ModuleType
 from typing import Any
 
 from millrace_document import Document, UpdateMode
-from millrace_values import MISSING, RESERVED, parse, split
+from millrace_values import MISSING, RESERVED, SIMPLE
 
 UPDATE_MODE = "com.kmwllc.lucille.core.UpdateMode"
 METHODS = frozenset(name for name in dir(Document) if name[0] != "_") - {"length"}
@@ -20,9 +19,9 @@ class View(MutableMapping[str, Any]):
 
     def __getattribute__(self, name: str) -> Any:
         document = document_of(self)
-        value = document._get(name)
+        value = document._values.get(name, MISSING)
         if value is not MISSING:
-            return value
+            return document._get(name) if type(value) is tuple else value
         if name in METHODS:
             return getattr(document, name)
         if hasattr(View, name):
@@ -36,7 +35,10 @@ class View(MutableMapping[str, Any]):
         return value
 
     def __setitem__(self, name: str, value: Any) -> None:
-        document_of(self).setField(name, value)
+        if type(value) in SIMPLE and type(name) is str and name and name not in RESERVED:
+            document_of(self)._put(name, value)  # The usual case, in fewer calls.
+        else:
+            document_of(self).setField(name, value)
 
     def __delitem__(self, name: str) -> None:
         if name not in RESERVED:
@@ -46,13 +48,13 @@ class View(MutableMapping[str, Any]):
     __delattr__ = __delitem__
 
     def __contains__(self, name: object) -> bool:
-        return name in document_of(self)._json
+        return name in document_of(self)._values
 
     def __iter__(self) -> Iterator[str]:
         return iter(document_of(self).getFieldNames())
 
     def __len__(self) -> int:
-        return len(document_of(self)._json)
+        return len(document_of(self)._values)
 
     def __repr__(self) -> str:
         return repr(document_of(self))
@@ -78,15 +80,12 @@ def java_type(name: str) -> type[UpdateMode]:
     return UpdateMode
 
 
-def script_handler(code: CodeType, scope: dict[str, Any]) -> Callable[[str], str]:
+def script_handler(code: CodeType, scope: dict[str, Any]) -> Callable[[dict[str, Any]], str]:
     java = scope["java"] = sys.modules["java"] = ModuleType("java")
     vars(java)["type"] = java_type
-    parse_name = lru_cache(maxsize=4096)(parse)
 
-    def handle(line: str) -> str:
-        """The line has JSON names and values in turn, each followed by a tab."""
-        parts = split(line, "\t")
-        document = Document(dict(zip(map(parse_name, parts[:-1:2]), parts[1::2])))  # noqa: B905
+    def handle(fields: dict[str, Any]) -> str:
+        document = Document(fields)
         view = View()
         set_document(view, document)
         scope["doc"] = view

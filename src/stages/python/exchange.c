@@ -9,33 +9,8 @@ enum {
     HELD_BACK_MS = 50
 };
 
-/* Neither can stand in compact JSON. */
+/* It cannot stand in compact JSON. */
 #define NEXT_DOCUMENT '\n'
-#define NEXT_PART '\t'
-
-/* Names and values apart, so that the host decodes only the values that a script reads. */
-static void write_parts(mr_buf *out, const mr_doc *doc)
-{
-    mr_str name;
-    for (size_t cursor = 0; mr_doc_next_field(doc, &cursor, &name);) {
-        mr_json_write_string(out, name);
-        mr_buf_put(out, NEXT_PART);
-        mr_json_write_field(out, doc, name);
-        mr_buf_put(out, NEXT_PART);
-    }
-}
-
-static mr_str write_request(mr_python *stage, const mr_batch *batch, size_t first, size_t end)
-{
-    mr_buf *out = &stage->request;
-    out->len = 0;
-    for (size_t i = first; i < end; i++) {
-        if (i > first)
-            mr_buf_put(out, NEXT_DOCUMENT);
-        (stage->function_name.ptr ? mr_json_write_doc : write_parts)(out, mr_batch_doc(batch, i));
-    }
-    return mr_buf_str(out);
-}
 
 static mr_status remove_field(mr_doc *doc, mr_str name, mr_error *err)
 {
@@ -83,7 +58,7 @@ static mr_status exchange(mr_python *stage, mr_batch *batch, size_t *next, size_
     mr_process *process = stage->child.process;
     int64_t time_limit = stage->timeout ? MIN(stage->timeout, INT32_MAX) + HELD_BACK_MS : 0;
     mr_process_restart_clock(process, time_limit);
-    MR_TRY(mr_process_send(process, write_request(stage, batch, *next, end), err));
+    MR_TRY(mr_process_send(process, mr_python_request(stage, batch, *next, end), err));
     while (*next < end) {
         mr_str reply;
         mr_process_restart_clock(process, time_limit);

@@ -161,5 +161,6 @@ mr_status mr_python_stop(void *self, mr_error *err)
         mr_log(MR_LOG_WARN, stage->child.logger, "After the last document, %s", err->message);
     mr_python_child_clear(&stage->child);
     mr_buf_free(&stage->request);
+    mr_buf_free(&stage->json);
     return MR_OK;
 }

@@ -26,6 +26,7 @@ typedef struct {
     mr_python_child child;
     bool is_loaded;
     mr_buf request;
+    mr_buf json;
 } mr_python;
 
 /* For an MR_OPT_GROUP row at offset 0. */
@@ -36,6 +37,8 @@ mr_status mr_python_start(void *self, mr_run *run, size_t worker, mr_error *err)
 mr_status mr_python_stop(void *self, mr_error *err);
 void mr_python_submit(void *self, mr_batch *batch);
 
+/* For the documents from `first` up to `end`. It lasts until the next. */
+mr_str mr_python_request(mr_python *stage, const mr_batch *batch, size_t first, size_t end);
 /* Leaves a child that has loaded the script, starting one if need be. */
 mr_status mr_python_await_script(mr_python *stage, mr_error *err);
 
