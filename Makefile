@@ -8,7 +8,7 @@ CONFIGURE = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
 C_FILES = $(shell find examples include modules src tests bench -name '*.c' -o -name '*.h' -o -name '*.cpp')
 LINTERS = $(BUILD)/linters
 
-.PHONY: all models parquet install demo rag test-programs test test-services fuzzers fuzz test-fuzz bench bench-scripts bench-stages bench-workloads bench-kafka docs lint format clean
+.PHONY: all models parquet library install deb demo rag test-programs test test-services fuzzers fuzz test-fuzz bench bench-scripts bench-stages bench-workloads bench-kafka docs lint format clean
 
 all:
 	@scripts/install-packages build
@@ -29,9 +29,15 @@ parquet:
 	@$(CONFIGURE) >/dev/null
 	@cmake --build $(BUILD) --target millrace
 
-install: all
+library: all
 	@cmake --build $(BUILD) --target libmillrace
-	cmake --install $(BUILD) --prefix $(PREFIX)
+
+install: library
+	DESTDIR="$(DESTDIR)" cmake --install $(BUILD) --prefix "$(PREFIX)"
+
+deb: library
+	@scripts/install-packages deb
+	@packaging/debian/build $(BUILD)
 
 demo: all
 	$(BUILD)/millrace run examples/demo/demo.conf -Dsqlite.path=$(BUILD)/demo.db

@@ -6,12 +6,32 @@ set(home lib/millrace)
 install(TARGETS millrace DESTINATION ${home})
 install(TARGETS libmillrace EXPORT millrace LIBRARY DESTINATION ${home} INCLUDES DESTINATION include)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/modules DESTINATION ${home} USE_SOURCE_PERMISSIONS
-        PATTERN CMakeFiles EXCLUDE PATTERN *.cmake EXCLUDE)
+        PATTERN CMakeFiles EXCLUDE PATTERN *.cmake EXCLUDE PATTERN __pycache__ EXCLUDE
+        PATTERN optional EXCLUDE)
 file(GLOB runtimes RELATIVE ${PROJECT_BINARY_DIR} ${PROJECT_BINARY_DIR}/runtimes/*/lib)
-foreach(folder lib ${runtimes})
-    install(DIRECTORY ${PROJECT_BINARY_DIR}/${folder}/ DESTINATION ${home}/${folder} OPTIONAL)
+foreach(folder modules/optional lib ${runtimes})
+    if(runtimes)
+        install(DIRECTORY ${PROJECT_BINARY_DIR}/${folder}/ DESTINATION ${home}/${folder}
+                OPTIONAL COMPONENT optional)
+    endif()
 endforeach()
 install(DIRECTORY include/millrace DESTINATION include)
+
+install(FILES CHANGELOG.md LICENSE README.md DESTINATION share/doc/millrace)
+install(DIRECTORY docs examples DESTINATION share/doc/millrace
+        REGEX "/(__pycache__|build|failed|[.][^/]+)$|[.]db(-[a-z]+)?$" EXCLUDE)
+set(completion packaging/completion/millrace)
+install(FILES ${completion}.bash DESTINATION share/bash-completion/completions RENAME millrace)
+install(FILES ${completion}.fish DESTINATION share/fish/vendor_completions.d)
+install(FILES ${completion}.zsh DESTINATION share/zsh/site-functions RENAME _millrace)
+
+# Not a step of the build, where a sanitized program could not always be run.
+install(CODE "
+    set(version ${PROJECT_VERSION})
+    execute_process(COMMAND \"$<TARGET_FILE:millrace>\" man OUTPUT_VARIABLE commands
+                    OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+    configure_file(\"${PROJECT_SOURCE_DIR}/packaging/millrace.1.in\" \"${PROJECT_BINARY_DIR}/millrace.1\" @ONLY)")
+install(FILES ${PROJECT_BINARY_DIR}/millrace.1 DESTINATION share/man/man1)
 
 function(install_link folder name target)
     file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/links)

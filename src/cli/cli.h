@@ -48,6 +48,8 @@ int mr_command_test(const mr_invocation *invocation);
 int mr_command_list(const mr_invocation *invocation);
 int mr_command_describe(const mr_invocation *invocation);
 int mr_command_search(const mr_invocation *invocation);
+int mr_command_complete(const mr_invocation *invocation);
+int mr_command_man(const mr_invocation *invocation);
 
 /* Prints "millrace: <message>" and returns `status`. */
 int mr_complain(int status, const char *format, ...) MR_PRINTF(2, 3);

@@ -1,4 +1,4 @@
-/* --help, from the tables of syntax.c. */
+/* --help and the man page's list of commands, from the tables of syntax.c. */
 #include "cli/syntax.h"
 
 enum {
@@ -68,4 +68,37 @@ void mr_cli_write_help(mr_buf *out, const mr_cli_command *command)
             write_entry(out, term, command->summary);
     }
     mr_buf_printf(out, "%s", closing);
+}
+
+/* A line of a man page, after `macro` if that is not empty. */
+static void write_roff(mr_buf *out, const char *macro, const char *text, const char *ending)
+{
+    g_autoptr(GString) escaped = g_string_new(text);
+    g_string_replace(escaped, "\\", "\\e", 0);
+    g_string_replace(escaped, "-", "\\-", 0);
+    mr_buf_printf(out, "%s\\&%s%s\n", macro, escaped->str, ending);
+}
+
+int mr_command_man(const mr_invocation *invocation)
+{
+    mr_buf out = {0};
+    for (const mr_cli_command *command = mr_cli_commands; command->name; command++) {
+        if (command->is_hidden)
+            continue;
+        g_autofree char *usage = g_strjoin(" ", command->name, command->operands, NULL);
+        write_roff(&out, ".SS ", usage, "");
+        write_roff(&out, "", command->summary, ".");
+        if (command->details)
+            write_roff(&out, "", command->details, "");
+        for (const mr_cli_option *option = NULL; (option = mr_cli_next_option(command, option));) {
+            if (option->is_hidden)
+                continue;
+            g_autofree char *term = g_strjoin(" ", option->name, option->value_name, NULL);
+            g_autofree char *text = explain_option(option);
+            write_roff(&out, ".TP\n.B ", term, "");
+            write_roff(&out, "", text, ".");
+        }
+    }
+    mr_print(&out);
+    return MR_EXIT_OK;
 }

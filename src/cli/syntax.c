@@ -35,6 +35,8 @@ const mr_cli_command mr_cli_commands[] = {
     {"describe", mr_command_describe, "[NAME]", "Show a component's options",
      "The name 'config' shows the keys outside components. Without a name, shows everything.",
      MR_OFFER_COMPONENTS},
+    {"complete", mr_command_complete, "WORD...", "Complete a command line", .is_hidden = true},
+    {"man", mr_command_man, "", "Print the man page's list of commands", .is_hidden = true},
     {0},
 };
 

@@ -1,4 +1,4 @@
-"""An installed millrace, moved elsewhere, and plugins built against it outside the tree."""
+"""An installed millrace that has been moved, plugins built against it outside the tree, and the .deb."""
 
 import os
 import re
@@ -14,7 +14,8 @@ pytestmark = pytest.mark.skipif(SANITIZED, reason="a plain compiler cannot link 
 @pytest.fixture(scope="module")
 def prefix(tmp_path_factory):
     folder = tmp_path_factory.mktemp("install")
-    subprocess.run(["cmake", "--install", BUILD, "--prefix", folder / "first"], check=True)
+    staged = os.environ | {"DESTDIR": str(folder)}
+    subprocess.run(["cmake", "--install", BUILD, "--prefix", "/first"], env=staged, check=True)
     return (folder / "first").rename(folder / "moved")
 
 
@@ -38,9 +39,9 @@ def shell(prefix, tmp_path):
 
 def test_the_example_plugin_builds_passes_its_tests_and_runs(shell, tmp_path):
     shutil.copytree(ROOT / "examples/plugin", tmp_path, dirs_exist_ok=True)
-    shell("cmake -B build -G Ninja; cmake --build build; ctest --test-dir build --no-tests=error")
-    assert "1 passed" in shell("millrace test job.conf")
-    assert shell("millrace run job.conf").splitlines() == [
+    output = shell((tmp_path / "README.md").read_text().split("```")[1].removeprefix("sh"))
+    assert "1 passed" in output
+    assert output.splitlines()[-2:] == [
         '> {"id":"1","text":"hello world","words":2}',
         '> {"id":"2","text":"the mill is turning","words":4}',
     ]
@@ -76,3 +77,75 @@ def test_each_header_stands_alone_and_its_functions_are_exported(shell, prefix):
     declared = set(re.findall(r"^MR_API [^;]*?\b(mr_\w+)\(", text, re.MULTILINE))
     for name in ("bin/millrace", "lib/libmillrace.so"):
         assert declared <= set(shell(f"nm -D --defined-only -j {prefix / name}").split())
+
+
+def test_the_man_page_has_each_command_and_option(shell, prefix):
+    page = shell(f"MANWIDTH=200 man --warnings -l {prefix}/share/man/man1/millrace.1 2>&1")
+    assert page.startswith("MILLRACE(1)")
+    for command in re.findall(r"^  (\w\S*)", shell("millrace --help"), re.MULTILINE):
+        section = re.search(rf"^   {command}( .*)?\n(    .*\n|\n)+", page, re.MULTILINE)[0]
+        for option in re.findall(r"^  (-\S+)", shell(f"millrace {command} --help"), re.MULTILINE):
+            assert option in section
+
+
+# Each prints what the shell would offer for $LINE. zsh's own functions need a terminal.
+COMPLETERS = {
+    "bash": """. $SHARE/bash-completion/completions/millrace
+        compopt() { echo job.conf; }
+        read -ra COMP_WORDS <<<"$LINE"; COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
+        _millrace millrace "${COMP_WORDS[-1]}"; printf '%s\\n' "${COMPREPLY[@]}" """,
+    "zsh": """fpath=($SHARE/zsh/site-functions); autoload _millrace
+        _files() { echo job.conf }; _describe() { print -l ${offers%%:*} }
+        words=(${=LINE}); CURRENT=$#words; _millrace""",
+    "fish": """source $SHARE/fish/vendor_completions.d/millrace.fish
+        complete -C $LINE | cut -f 1""",
+}
+
+
+@pytest.mark.parametrize("name", COMPLETERS)
+def test_completion(shell, prefix, tmp_path, name):
+    (tmp_path / "job.conf").touch()
+    (tmp_path / "script").write_text(COMPLETERS[name])
+    for line, offers in {
+        "wor": ["worker", "worker-indexer"],
+        "com": [],
+        "run --all": ["--allow-deletes"],
+        "run job.conf --mode d": ["distributed"],
+        "search --mode v": ["vector"],
+        "run --watch jo": ["job.conf"],
+        "describe DetectL": ["DetectLanguage"],
+    }.items():
+        env = f"HOME=$PWD SHARE={prefix}/share LINE='millrace {line}'"
+        assert shell(f"{env} {name} script").split() == offers
+
+
+@pytest.fixture(scope="module")
+def package(prefix, tmp_path_factory):
+    """The .deb's relations to other packages, and a folder in which it is unpacked."""
+    folder = tmp_path_factory.mktemp("deb")
+    deb = subprocess.check_output([ROOT / "packaging/debian/build", BUILD, folder], text=True)
+    subprocess.run(["dpkg-deb", "--raw-extract", deb.strip(), folder / "root"], check=True)
+    control = (folder / "root/DEBIAN/control").read_text()
+    lists = re.findall(r"^(Depends|Recommends|Suggests): (.*)", control, re.MULTILINE)
+    relations = {item.split()[0]: kind for kind, items in lists for item in items.split(",")}
+    return relations, folder / "root"
+
+
+def test_the_deb_runs_modules_scripts_and_child_programs(package, shell):
+    _, root = package
+    output = shell(f"""
+        PATH={root}/usr/bin:$PATH; cp {root}/usr/share/doc/millrace/examples/scripts/* .
+        millrace run job.conf
+        millrace init README.md; millrace run readme.conf; millrace search readme.db logic""")
+    assert '"domain":"example.org","language":"fr"' in output
+    assert "Your own [logic]" in output
+    assert not (root / "usr/lib/millrace/runtimes").exists()
+
+
+def test_the_deb_names_each_package_that_a_message_asks_for(package):
+    relations, root = package
+    programs = [path for path in (root / "usr/lib/millrace").rglob("*") if path.is_file()]
+    text = b"".join(path.read_bytes() for path in programs).decode("latin-1")
+    asked = set(re.findall(r"the package (lib[\w.-]+|[\w-]+(?=\)))", text))
+    assert {"libcurl4", "libpq5", "poppler-utils"} <= asked <= set(relations)
+    assert relations["libcld2-0"] == relations["libmodest0"] == "Depends"

@@ -141,6 +141,24 @@ static char **environment_with(const char *const *changes)
     return environment;
 }
 
+static mr_status fail_missing(const char *program, mr_error *err)
+{
+    static const struct {
+        const char *name_start, *advice;
+    } sources[] = {
+        {"ffmpeg", " (it is in the package ffmpeg)"},
+        {"pdf", " (it is in the package poppler-utils)"},
+        {"python3", " (it is in the package python3)"},
+        {"tesseract", " (it is in the package tesseract-ocr)"},
+    };
+    const char *advice = "";
+    for (size_t i = 0; i < MR_COUNT(sources); i++) {
+        if (g_str_has_prefix(program, sources[i].name_start))
+            advice = sources[i].advice;
+    }
+    return mr_fail(err, MR_ERR_FATAL, "cannot start %s: it is not on the PATH%s", program, advice);
+}
+
 mr_status mr_spawn(const mr_process_spec *spec, const int descriptors[MR_SPAWN_DESCRIPTORS],
                    pid_t *child, mr_error *err)
 {
@@ -148,7 +166,7 @@ mr_status mr_spawn(const mr_process_spec *spec, const int descriptors[MR_SPAWN_D
     g_autofree char *path =
         strchr(program, '/') ? g_strdup(program) : g_find_program_in_path(program);
     if (!path)
-        return mr_fail(err, MR_ERR_FATAL, "cannot start %s: it is not on the PATH", program);
+        return fail_missing(program, err);
     g_auto(GStrv) environment = environment_with(spec->environment);
     launch job = {spec, descriptors, path, environment, getpid()};
     hand_over(&job);
