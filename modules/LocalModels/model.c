@@ -2,8 +2,8 @@
 #include "model.h"
 
 #include <glib.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -80,6 +80,20 @@ static mr_status lacks_network(const model_source *source, mr_error *err)
                                          : "onnx/model.onnx, model.onnx or " WEIGHTS_FILE);
 }
 
+/* By content, not by time, so that copies on several machines agree. */
+static void fingerprint_file(mr_setup *setup, const char *path)
+{
+    char piece[1 << 16];
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return;
+    for (size_t length = sizeof piece; length == sizeof piece;) {
+        length = fread(piece, 1, sizeof piece, file);
+        mr_setup_fingerprint(setup, (mr_str){piece, length});
+    }
+    (void)fclose(file);
+}
+
 static void prepare_folder(model_source *source, mr_setup *setup)
 {
     const char *path = mr_setup_local_path(setup, "model", source->name);
@@ -95,9 +109,7 @@ static void prepare_folder(model_source *source, mr_setup *setup)
         mr_setup_error(setup, "model", "%s", err.message);
     } else {
         g_autofree char *file = g_build_filename(path, network, NULL);
-        struct stat info;
-        if (stat(file, &info) == 0)
-            mr_setup_fingerprint(setup, (mr_str){(char *)&info.st_mtime, sizeof info.st_mtime});
+        fingerprint_file(setup, file);
     }
 }
 

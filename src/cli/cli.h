@@ -62,6 +62,8 @@ mr_job *mr_load_job(const mr_invocation *invocation, guint operand);
 mr_job *mr_load_job_without_connectors(const mr_invocation *invocation);
 /* Prints the job's errors and warnings; true if there are no errors. */
 bool mr_report_problems(const mr_job *job);
+/* The job, planned for the command line's --mode. */
+mr_job *mr_load_job_for_run(const mr_invocation *invocation);
 /* Gives a valid job the command line's sync flags, or complains that it cannot honour them. */
 int mr_apply_sync_flags(mr_job *job, const mr_invocation *invocation);
 /* `run --watch`. `run_once` frees the job that it is given, and this frees `job`. */

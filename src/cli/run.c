@@ -70,11 +70,14 @@ static bool can_show_progress(const mr_job *job)
            !(prints_documents && isatty(STDOUT_FILENO));
 }
 
-static void plan_mode(mr_job *job, const char *mode)
+mr_job *mr_load_job_for_run(const mr_invocation *invocation)
 {
+    mr_job *job = mr_load_job(invocation, 0);
+    const char *mode = invocation->mode;
     if (mode && !g_str_equal(mode, "local"))
         mr_kafka_plan_runner(job,
                              g_str_equal(mode, "external") ? MR_ROLE_EXTERNAL : MR_ROLE_RUNNER);
+    return job;
 }
 
 /* Frees the job. */
@@ -102,8 +105,7 @@ static int run_and_summarise(mr_job *job)
 
 int mr_command_run(const mr_invocation *invocation)
 {
-    mr_job *job = mr_load_job(invocation, 0);
-    plan_mode(job, invocation->mode);
+    mr_job *job = mr_load_job_for_run(invocation);
     if (!mr_report_problems(job))
         return run_and_summarise(job);
     int status = mr_apply_sync_flags(job, invocation);

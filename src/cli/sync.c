@@ -13,8 +13,13 @@ static int require_sync(const mr_job *job, const char *what)
                : mr_complain(MR_EXIT_FAILED, "%s needs a config with a sync { } block", what);
 }
 
-static int check_rebuild(const mr_indexer_plan *indexer)
+static int check_rebuild(const mr_job *job)
 {
+    const mr_indexer_plan *indexer = &job->indexer;
+    if (job->kafka)
+        return mr_complain(MR_EXIT_FAILED,
+                           "--rebuild needs --mode local, since a record on a topic could reach "
+                           "the wrong index; later runs across Kafka go on from its ledger");
     if (!indexer->def->start_rebuild)
         return mr_complain(MR_EXIT_FAILED, "the %s indexer has no alias for --rebuild to swap",
                            indexer->def->component.name);
@@ -33,7 +38,7 @@ int mr_apply_sync_flags(mr_job *job, const mr_invocation *invocation)
                        : invocation->allow_deletes ? "--allow-deletes"
                                                    : NULL;
     int status = flag ? require_sync(job, flag) : MR_EXIT_OK;
-    return status == MR_EXIT_OK && invocation->rebuild ? check_rebuild(&job->indexer) : status;
+    return status == MR_EXIT_OK && invocation->rebuild ? check_rebuild(job) : status;
 }
 
 static int run_plan(mr_job *job)

@@ -109,7 +109,7 @@ static void watch(watcher *w, mr_job *first, const mr_invocation *invocation,
                   int (*run_once)(mr_job *job))
 {
     mr_job *model = mr_load_job(invocation, 0);
-    for (mr_job *job = first;; job = mr_load_job(invocation, 0)) {
+    for (mr_job *job = first;; job = mr_load_job_for_run(invocation)) {
         watch_sources(w, job);
         if (job == g_steal_pointer(&first) ||
             (mr_report_problems(job) && job->settings.sync.enabled))

@@ -57,7 +57,6 @@ static mr_status retire(mr_pending *pending, mr_receipts *receipts, mr_status st
         g_array_unref(receipts->checkpoints);
     g_free(receipts->failed);
     g_free(receipts->units);
-    g_free(receipts->entries);
     free(receipts);
     return status;
 }

@@ -22,7 +22,6 @@ typedef struct mr_receipts {
     atomic_uint holds;   /* Those of unsettled operations, and one until the packet's end mark. */
     bool *failed;        /* For each record; NULL while none has. */
     uint32_t journalled; /* The journal's length at the end mark. */
-    uint32_t *entries;   /* With a ledger, across Kafka: one of the journal's for each record. */
     struct mr_ticket *ticket; /* A Kafka messenger's. */
     /* The bag's. */
     bool settled;

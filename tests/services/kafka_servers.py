@@ -11,6 +11,8 @@ from confluent_kafka.admin import AdminClient
 from kafka_kit import QUIET
 from servers import QUICK_JVM, Server, ServerError, free_port, maven_jars, program
 
+JAAS = "org.apache.kafka.common.security.plain.PlainLoginModule required"
+
 
 class Kafka(Server):
     """One KRaft node at `address`. Each of `listeners`, a protocol, gets a port in `ports`."""

@@ -12,40 +12,10 @@ import servers
 from confluent_kafka.admin import AdminClient, NewTopic
 from harness import sequence
 from kafka_kit import DELETIONS, Site, eventually, letter_of
-from kafka_servers import Kafka, Redis
+from kafka_servers import JAAS, Kafka, Redis
 from search_stand_in import SearchStandIn
-from stand_in import Certificates
 
 CHILDREN = {"class": "CreateChildrenStage", "numChildren": 2}
-JAAS = "org.apache.kafka.common.security.plain.PlainLoginModule required"
-
-
-@pytest.fixture(scope="module")
-def certificates(tmp_path_factory):
-    made = Certificates(tmp_path_factory.mktemp("certificates"))
-    export = ["pkcs12", "-export", "-passout", "pass:changeit"]
-    made.openssl(*export, "-in", "client.pem", "-inkey", "client.key", "-out", "client.p12")
-    made.openssl(*export, "-nokeys", "-in", "ca.pem", "-out", "trust.p12")
-    return made
-
-
-@pytest.fixture(scope="module")
-def broker(certificates):
-    def pem(name):
-        return (certificates.folder / name).read_text().replace("\n", "\\n")
-
-    settings = {
-        "ssl.keystore.type": "PEM",
-        "ssl.keystore.key": pem("server.key"),
-        "ssl.keystore.certificate.chain": pem("server.pem"),
-        "ssl.truststore.type": "PEM",
-        "ssl.truststore.certificates": pem("ca.pem"),
-        "listener.name.ssl.ssl.client.auth": "required",
-        "sasl.enabled.mechanisms": "PLAIN",
-        "listener.name.sasl_ssl.plain.sasl.jaas.config": f'{JAAS} user_reader="open sesame";',
-    }
-    with Kafka(["SSL", "SASL_SSL"], settings) as server:
-        yield server
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import os
 import subprocess
 import time
 import uuid
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 from confluent_kafka import Consumer, KafkaException, Producer, TopicPartition
 from harness import PROBES, PROGRAM, json_lines
@@ -91,8 +91,8 @@ class Site(ExitStack):
         super().__init__()
         self.millrace = millrace
         self.name = "p" + uuid.uuid4().hex[:8]
-        self.source, self.dest, self.fail, self.events = (
-            f"{self.name}_{topic}" for topic in ("source", "dest", "fail", "events")
+        self.source, self.dest, self.fail, self.events, self.journal = (
+            f"{self.name}_{topic}" for topic in ("source", "dest", "fail", "events", "journal")
         )
         self.client = {"bootstrap.servers": address, "logger": QUIET}
         self.kafka = {
@@ -121,8 +121,9 @@ class Site(ExitStack):
         self.callback(service.kill)
         return service
 
-    def run(self, mode, code=0):
-        return self.millrace.call("run", "job.conf", "--mode", mode, code=code, env=CLEAN_ENV)
+    def run(self, mode, *flags, code=0):
+        arguments = ["job.conf", "--mode", mode, *flags]
+        return self.millrace.call("run", *arguments, code=code, env=CLEAN_ENV)
 
     @property
     def output(self):
@@ -164,6 +165,16 @@ class Site(ExitStack):
         records = consumer.consume(count, PATIENCE) if count else []
         consumer.close()
         return records
+
+
+@contextmanager
+def mock_site(millrace):
+    """A site on a mock cluster of its own, with all of its topics."""
+    with MockCluster() as cluster, Site(millrace, cluster.address) as site:
+        for topic in (site.source, site.dest, site.fail, site.events, site.journal):
+            cluster.create(topic, 3 if topic in (site.source, site.dest) else 1)
+        site.kafka |= {"eventTopic": site.events, "consumer": {}}
+        yield site
 
 
 def letter_of(record):

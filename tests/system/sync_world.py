@@ -6,7 +6,8 @@ import signal
 import time
 
 from harness import TO_STDOUT
-from stand_in import CLEAN_ENV
+from kafka_kit import eventually
+from stand_in import CLEAN_ENV, Fault
 
 # A document gives itself and a child for each line of `text`. It fails if `extra` is not JSON.
 STAGES = [
@@ -22,6 +23,8 @@ def folder_connector(folder, **keys):
 
 class World:
     """Files of documents in two folders, each with its connector."""
+
+    pipeline = "main"
 
     def __init__(self, millrace, seed, settings, documents=150):
         self.millrace = millrace
@@ -114,8 +117,10 @@ class World:
     def config(self, name, **settings):
         label = {"class": "SetStaticValues", "staticValues": {"label": f"v{self.label}"}}
         config = {
-            "connectors": [folder_connector(folder, name=folder) for folder in "ab"],
-            "stages": [*STAGES, label],
+            "connectors": [
+                folder_connector(folder, name=folder, pipeline=self.pipeline) for folder in "ab"
+            ],
+            "pipelines": [{"name": self.pipeline, "stages": [*STAGES, label]}],
             "publisher": {"queueCapacity": 16},
             **settings,
         }
@@ -144,6 +149,68 @@ class World:
         """What a plain run would leave in an empty index."""
         docs = self.millrace.call("run", self.config("fresh.conf", **TO_STDOUT)).docs
         return {doc["id"]: doc for doc in docs}
+
+
+class KafkaWorld(World):
+    """The same across Kafka. Without `roles` for services, the mode is external."""
+
+    def __init__(self, site, seed, settings, roles, kills=0.3, documents=60):
+        super().__init__(site.millrace, seed, {"kafka": site.kafka, **settings}, documents)
+        self.site, self.pipeline, self.kills = site, site.name, kills
+        self.mode = "distributed" if roles else "external"
+        self.services = dict.fromkeys(roles)
+        self.served_label = 0
+
+    def tend_services(self):
+        """As an operator would: after a crash, and when the pipeline has changed."""
+        for role, service in self.services.items():
+            if service and not service.has_ended and self.served_label != self.label:
+                service.kill()
+            if not service or service.has_ended:
+                assert not service or "Sanitizer" not in service.log, service.log
+                self.services[role] = self.site.start(role)
+        self.served_label = self.label
+
+    def start_runner(self):
+        self.job()
+        self.tend_services()
+        return self.site.start("run", "--mode", self.mode)
+
+    def wait_for(self, runner):
+        eventually(lambda: self.tend_services() or runner.has_ended, "the runner")
+        assert "Sanitizer" not in runner.log, runner.log
+
+    def sync(self):
+        runner = self.start_runner()
+        self.wait_for(runner)
+        runner.finish()
+        return 0.1
+
+    def sync_roughly(self, seconds):
+        """Starting takes most of a run, so the blow comes once something has been sent."""
+        sent = self.site.size(self.site.source) if self.site.source in self.site.topics() else None
+        runner = self.start_runner()
+        if sent is not None:
+            eventually(lambda: runner.has_ended or self.site.size(self.site.source) > sent)
+        time.sleep(self.random.uniform(0, seconds))
+        if self.services and self.random.random() < self.kills:
+            self.services[self.random.choice(list(self.services))].kill()
+        if self.random.random() < 0.7:
+            runner.process.send_signal(self.random.choice([signal.SIGKILL] * 3 + [signal.SIGINT]))
+        self.wait_for(runner)
+        assert runner.process.returncode in (0, 1, 3, 130, -2, -9), runner.log
+
+
+def backend_faults(server, seed, statuses=(401, 429)):
+    """For check_convergence, with a SearchStandIn."""
+    chance = random.Random(seed)
+    faults = [Fault(applied=True, status=503), *(Fault(status=s) for s in statuses), *[None] * 30]
+
+    def set_faults(is_on):
+        server.fault_for = lambda request: chance.choice(faults) if is_on else None
+        server.item_fault = lambda *_: 400 if is_on and chance.random() < 0.02 else None
+
+    return set_faults
 
 
 def check_convergence(world, read_index, rounds, set_faults=lambda is_on: None):

@@ -8,7 +8,7 @@ import socket
 
 import pytest
 from harness import sequence
-from kafka_kit import MockCluster, Site, letter_of
+from kafka_kit import letter_of, mock_site
 
 BLOCK = {"bootstrapServers": "127.0.0.1:1"}
 JAAS = "org.apache.kafka.common.security.plain.PlainLoginModule required"
@@ -16,15 +16,7 @@ JAAS = "org.apache.kafka.common.security.plain.PlainLoginModule required"
 
 @pytest.fixture
 def site(millrace):
-    with MockCluster() as cluster, Site(millrace, cluster.address) as site:
-        for topic, partitions in {
-            site.source: 3,
-            site.dest: 3,
-            site.fail: 1,
-            site.events: 1,
-        }.items():
-            cluster.create(topic, partitions)
-        site.kafka |= {"eventTopic": site.events, "consumer": {}}
+    with mock_site(millrace) as site:
         yield site
 
 
@@ -46,11 +38,6 @@ def test_an_external_run_accounts_for_children_drops_and_failures(site):
     assert (failed.key(), json.loads(failed.value())["id"]) == (b"7", "7")
     assert letter_of(failed)["error"] == "told to fail"
     assert (site.committed(site.source), site.committed(site.dest)) == (500, 998)
-
-
-def test_sync_is_refused(site):
-    site.configure([sequence(1)], sync={}, indexer={"type": "Nop"})
-    assert "'sync' works only in a local run" in site.run("distributed", code=1).stderr
 
 
 def test_the_connector_reads_to_the_end_and_commits(site):
@@ -127,11 +114,6 @@ def test_a_setting_that_cannot_be_honoured_is_an_error(millrace, kafka, text):
     result = millrace.call("worker", millrace.config(sequence(1), kafka=BLOCK | kafka), code=1)
     assert text in result.stderr
     assert "hunter2" not in result.stderr
-
-
-def test_sync_is_refused_on_kafka(millrace):
-    config = millrace.config(sequence(1), kafka=BLOCK, sync={}, indexer={"type": "SQLite"})
-    assert "only in a local run" in millrace.call("run", config, "--mode=external", code=1).stderr
 
 
 def test_a_service_needs_to_know_its_pipeline(millrace):

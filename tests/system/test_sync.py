@@ -3,7 +3,6 @@
 import base64
 import json
 import os
-import random
 import re
 import signal
 import sqlite3
@@ -13,10 +12,11 @@ from contextlib import closing
 import pytest
 from harness import sequence, wait_for
 from openai_stand_in import OpenAI
+from kafka_kit import eventually
 from s3_stand_in import S3
 from search_stand_in import SearchStandIn
 from stand_in import CLEAN_ENV, Fault
-from sync_world import STAGES, World, check_convergence, folder_connector
+from sync_world import STAGES, World, backend_faults, check_convergence, folder_connector
 
 pytestmark = pytest.mark.threaded
 EMBEDDED = {"indexer": {"type": "SQLite"}, "sync": {}}
@@ -77,16 +77,9 @@ def test_the_embedded_index_converges(millrace, seed):
 
 
 def test_a_failing_backend_converges(millrace):
-    chance = random.Random(3)
-    faults = [Fault(status=401), Fault(applied=True, status=503), Fault(status=429), *[None] * 30]
     with SearchStandIn() as server:
-
-        def set_faults(is_on):
-            server.fault_for = lambda request: chance.choice(faults) if is_on else None
-            server.item_fault = lambda *_: 400 if is_on and chance.random() < 0.02 else None
-
         world = World(millrace, 3, server.settings({"batchSize": 30, "maxRetries": 1}), 60)
-        check_convergence(world, server.documents, 5, set_faults)
+        check_convergence(world, server.documents, 5, backend_faults(server, 3))
 
 
 # Skipping
@@ -309,6 +302,15 @@ def test_a_synced_connector_cannot_stop_listing_its_source(job):
     job.connector["fileOptions"] = {"moveToAfterProcessing": "done"}
     assert "no longer lists all of its source" in job.run(code=1).stderr
     assert job.ids() == ["1"]
+
+
+def test_nor_can_one_whose_only_run_was_killed(job, server):
+    job.put("a", [doc(1)])
+    server.inject(Fault(delay=60), path="_bulk")
+    with job.millrace.started("run", job.config()):
+        eventually(lambda: server.bulks)
+    job.connector["fileOptions"] = {"moveToAfterProcessing": "done"}
+    assert "no longer lists all of its source" in job.run(code=1).stderr
 
 
 # The ledger

@@ -157,35 +157,38 @@ mr_status mr_kafka_delete_topic(mr_kafka_client *client, const char *name, mr_er
     return MR_OK;
 }
 
-static rd_kafka_resp_err_t ask_for_ends(const mr_kafka_client *client, mr_kafka_offsets *ends)
+static rd_kafka_resp_err_t ask_for_offsets(const mr_kafka_client *client, mr_kafka_edge edge,
+                                           mr_kafka_offsets *list)
 {
-    for (int i = 0; i < ends->cnt; i++)
-        ends->elems[i].offset = RD_KAFKA_OFFSET_END;
+    for (int i = 0; i < list->cnt; i++)
+        list->elems[i].offset = edge;
     rd_kafka_resp_err_t code =
-        ends->cnt ? RD(offsets_for_times)(client->handle, ends, ASK_MILLISECONDS) : 0;
-    for (int i = 0; i < ends->cnt && !code; i++)
+        list->cnt ? RD(offsets_for_times)(client->handle, list, ASK_MILLISECONDS) : 0;
+    for (int i = 0; i < list->cnt && !code; i++)
         code =
-            ends->elems[i].offset < 0 ? RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE : ends->elems[i].err;
+            list->elems[i].offset < 0 ? RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE : list->elems[i].err;
     return code;
 }
 
-mr_status mr_kafka_topic_ends(mr_kafka_client *client, const char *name, mr_kafka_offsets **ends,
-                              mr_error *err)
+mr_status mr_kafka_find_offsets(mr_kafka_client *client, const char *const *topics,
+                                mr_kafka_edge edge, mr_kafka_offsets **found, mr_error *err)
 {
-    mr_kafka_topic topic = {name};
-    MR_TRY(mr_kafka_find_topic(client, &topic, err));
-    mr_kafka_offsets *list = RD(topic_partition_list_new)(topic.partitions);
-    for (int32_t i = 0; i < topic.partitions; i++)
-        RD(topic_partition_list_add)(list, name, i);
+    g_autoptr(mr_kafka_offsets) list = RD(topic_partition_list_new)(0);
+    for (const char *const *name = topics; *name; name++) {
+        mr_kafka_topic topic = {*name};
+        MR_TRY(mr_kafka_find_topic(client, &topic, err));
+        for (int32_t i = 0; i < topic.partitions; i++)
+            RD(topic_partition_list_add)(list, *name, i);
+    }
     /* The partitions of a new topic take a moment to get their leaders. */
     int64_t deadline = mr_after_milliseconds(ASK_MILLISECONDS);
     rd_kafka_resp_err_t code;
-    while ((code = ask_for_ends(client, list)) && mr_now() < deadline)
+    while ((code = ask_for_offsets(client, edge, list)) && mr_now() < deadline)
         mr_cancel_sleep(NULL, LOOK_AGAIN_MILLISECONDS, err);
     if (code) {
-        RD(topic_partition_list_destroy)(list);
-        return mr_kafka_fail(client, code, err, "cannot find the end of the topic %s", name);
+        g_autofree char *names = g_strjoinv(", ", (char **)topics);
+        return mr_kafka_fail(client, code, err, "cannot find the offsets of %s", names);
     }
-    *ends = list;
+    *found = g_steal_pointer(&list);
     return MR_OK;
 }

@@ -19,8 +19,14 @@ mr_status mr_kafka_ensure_topic(mr_kafka_client *client, mr_kafka_topic *topic, 
 /* Sets `record_bytes`, from the settings alone if the broker does not tell. */
 void mr_kafka_measure_topic(mr_kafka_client *client, mr_kafka_topic *topic);
 mr_status mr_kafka_delete_topic(mr_kafka_client *client, const char *name, mr_error *err);
-/* Where each partition ends; none if there is no such topic. The caller destroys the list. */
-mr_status mr_kafka_topic_ends(mr_kafka_client *client, const char *name, mr_kafka_offsets **ends,
-                              mr_error *err);
+
+typedef enum {
+    MR_KAFKA_BEGINNINGS = RD_KAFKA_OFFSET_BEGINNING,
+    MR_KAFKA_ENDS = RD_KAFKA_OFFSET_END,
+} mr_kafka_edge;
+
+/* For each partition of those `topics`, up to a NULL, that exist. The caller frees the list. */
+mr_status mr_kafka_find_offsets(mr_kafka_client *client, const char *const *topics,
+                                mr_kafka_edge edge, mr_kafka_offsets **found, mr_error *err);
 
 #endif

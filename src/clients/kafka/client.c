@@ -133,3 +133,15 @@ mr_str mr_kafka_header(const rd_kafka_message_t *message, const char *name)
         return MR_STR_NONE;
     return (mr_str){value, size};
 }
+
+void mr_kafka_offsets_free(mr_kafka_offsets *offsets)
+{
+    RD(topic_partition_list_destroy)(offsets);
+}
+
+int64_t mr_kafka_offset_of(const mr_kafka_offsets *offsets, const rd_kafka_topic_partition_t *like)
+{
+    const rd_kafka_topic_partition_t *found =
+        RD(topic_partition_list_find)(offsets, like->topic, like->partition);
+    return found ? found->offset : 0;
+}

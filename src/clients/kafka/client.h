@@ -2,6 +2,7 @@
 #ifndef MR_CLIENTS_KAFKA_CLIENT_H
 #define MR_CLIENTS_KAFKA_CLIENT_H
 
+#include <glib.h>
 #include <librdkafka/rdkafka.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -52,6 +53,11 @@ extern struct mr_rdkafka {
 #define RD(name) mr_rdkafka.rd_kafka_##name
 
 typedef rd_kafka_topic_partition_list_t mr_kafka_offsets;
+
+void mr_kafka_offsets_free(mr_kafka_offsets *offsets);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(mr_kafka_offsets, mr_kafka_offsets_free)
+/* The list's offset for the same topic and partition; 0 if it has none. */
+int64_t mr_kafka_offset_of(const mr_kafka_offsets *offsets, const rd_kafka_topic_partition_t *like);
 
 mr_status mr_rdkafka_load(mr_error *err);
 

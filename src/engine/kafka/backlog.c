@@ -6,46 +6,48 @@ enum {
 
 mr_status mr_backlog_start(mr_backlog *self, mr_error *err)
 {
-    for (size_t i = 0; i < MR_COUNT(self->topics); i++)
-        MR_TRY(mr_kafka_topic_ends(self->admin, self->topics[i], &self->starts[i], err));
-    return MR_OK;
+    const char *topics[] = {self->topics[0], self->topics[1], NULL};
+    return mr_kafka_find_offsets(self->admin, topics, MR_KAFKA_ENDS, &self->starts, err);
 }
 
-/* A partition that has not grown holds nothing of this run, and may have no reader at all. */
-static bool is_committed(const mr_backlog *self, mr_kafka_offsets *starts, mr_kafka_offsets *ends)
+static mr_status find_offsets(const mr_backlog *self, mr_kafka_edge edge, mr_kafka_offsets **found)
 {
-    mr_kafka_offsets *committed = RD(topic_partition_list_copy)(ends);
-    bool is_all = !ends->cnt || !RD(committed)(self->consumer->handle, committed, ASK_MILLISECONDS);
+    const char *topics[] = {self->topics[self->cleared], NULL};
+    return mr_kafka_find_offsets(self->admin, topics, edge, found, &(mr_error){0});
+}
+
+/* A partition that has not grown holds nothing of this run, and may have no reader at all. Nor
+   will anybody commit records that have expired. */
+static bool is_committed(const mr_backlog *self)
+{
+    g_autoptr(mr_kafka_offsets) beginnings = NULL;
+    g_autoptr(mr_kafka_offsets) committed = RD(topic_partition_list_copy)(self->ends);
+    if (self->may_have_expired && find_offsets(self, MR_KAFKA_BEGINNINGS, &beginnings) != MR_OK)
+        return false;
+    bool is_all =
+        !committed->cnt || !RD(committed)(self->consumer->handle, committed, ASK_MILLISECONDS);
     for (int i = 0; is_all && i < committed->cnt; i++) {
         const rd_kafka_topic_partition_t *at = &committed->elems[i];
-        const rd_kafka_topic_partition_t *start =
-            RD(topic_partition_list_find)(starts, at->topic, at->partition);
-        int64_t end = RD(topic_partition_list_find)(ends, at->topic, at->partition)->offset;
-        is_all = end == (start ? start->offset : 0) || (!at->err && at->offset >= end);
+        int64_t end = mr_kafka_offset_of(self->ends, at);
+        is_all = end == mr_kafka_offset_of(self->starts, at) || (!at->err && at->offset >= end) ||
+                 (beginnings && end <= mr_kafka_offset_of(beginnings, at));
     }
-    RD(topic_partition_list_destroy)(committed);
     return is_all;
 }
 
 bool mr_backlog_is_cleared(mr_backlog *self)
 {
-    for (mr_error err; self->cleared < MR_COUNT(self->topics); self->cleared++) {
-        size_t i = self->cleared;
-        if (!self->ends[i] &&
-            mr_kafka_topic_ends(self->admin, self->topics[i], &self->ends[i], &err) != MR_OK)
+    for (; self->cleared < MR_COUNT(self->topics); self->cleared++) {
+        if ((!self->ends && find_offsets(self, MR_KAFKA_ENDS, &self->ends) != MR_OK) ||
+            !is_committed(self))
             return false;
-        if (!is_committed(self, self->starts[i], self->ends[i]))
-            return false;
+        g_clear_pointer(&self->ends, mr_kafka_offsets_free);
     }
     return true;
 }
 
 void mr_backlog_free(mr_backlog *self)
 {
-    for (size_t i = 0; i < MR_COUNT(self->topics); i++) {
-        if (self->starts[i])
-            RD(topic_partition_list_destroy)(self->starts[i]);
-        if (self->ends[i])
-            RD(topic_partition_list_destroy)(self->ends[i]);
-    }
+    g_clear_pointer(&self->starts, mr_kafka_offsets_free);
+    g_clear_pointer(&self->ends, mr_kafka_offsets_free);
 }

@@ -8,10 +8,11 @@ typedef struct {
     /* Set these first. */
     mr_kafka_client *admin;
     mr_kafka_client *consumer; /* Any that has the group's id. */
-    const char *topics[2]; /* The source, then the dest, which fills until the source is done. */
+    const char *topics[2];    /* The source, then the dest, which fills until the source is done. */
+    mr_kafka_offsets *starts; /* Its own. Either set these, or call mr_backlog_start. */
+    bool may_have_expired;    /* They are from long ago. */
 
-    mr_kafka_offsets *starts[2];
-    mr_kafka_offsets *ends[2];
+    mr_kafka_offsets *ends; /* Of the first topic that is not cleared. */
     size_t cleared;
 } mr_backlog;
 

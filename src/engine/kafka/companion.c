@@ -20,7 +20,7 @@ static void *serve(void *argument)
     return NULL;
 }
 
-mr_companion *mr_companion_start(mr_run *run, mr_role role, mr_str pipeline_name)
+static mr_companion *new_companion(mr_run *run, mr_role role, const mr_pipeline_plan *pipeline)
 {
     mr_companion *self = g_new(mr_companion, 1);
     *self = (mr_companion){run, mr_arena_new(), *run->job, *run->job->indexer.def};
@@ -28,32 +28,47 @@ mr_companion *mr_companion_start(mr_run *run, mr_role role, mr_str pipeline_name
     self->backend.open = NULL;
     self->backend.close = NULL;
     self->job.indexer.def = &self->backend;
-    const mr_pipeline_plan *pipeline = run->job->pipelines;
-    while (!mr_str_equal(pipeline->name, pipeline_name))
-        pipeline++;
     mr_kafka_assign_service(&self->job, role, pipeline, self->arena);
     self->run = mr_run_new(&self->job);
     g_free(self->run->id);
     self->run->id = g_strdup(run->id);
-    mr_error err;
-    mr_run_check(run,
-                 "Runner failed:", mr_thread_start(&self->thread, "companion", serve, self, &err),
-                 &err);
     return self;
 }
 
-void mr_companion_dismiss(mr_companion *self)
+mr_status mr_companions_start(mr_companions *companions, mr_run *run, mr_str pipeline_name,
+                              mr_error *err)
 {
-    if (self && mr_run_is_aborted(self->runner))
-        mr_run_abort(self->run, "Stopping with the runner.", NULL);
-    else if (self)
-        mr_run_interrupt(self->run);
+    static const mr_role roles[] = {MR_ROLE_WORKER, MR_ROLE_INDEXER};
+    const mr_job *job = run->job;
+    if (job->kafka->role != MR_ROLE_EXTERNAL)
+        return MR_OK;
+    const mr_pipeline_plan *pipeline = job->pipelines;
+    for (; !mr_str_equal(pipeline->name, pipeline_name); pipeline++) {
+        if (pipeline + 1 == job->pipelines + job->pipeline_count)
+            return mr_fail(err, MR_ERR_FATAL,
+                           "the pipeline '%s' must stay in the config until that is done",
+                           pipeline_name.ptr);
+    }
+    for (size_t i = 0; i < MR_COUNT(roles); i++) {
+        mr_companion *self = companions->each[i] = new_companion(run, roles[i], pipeline);
+        MR_TRY(mr_thread_start(&self->thread, "companion", serve, self, err));
+    }
+    return MR_OK;
 }
 
-void mr_companion_free(mr_companion *self)
+void mr_companions_dismiss(mr_companions *companions)
 {
-    if (!self)
-        return;
+    for (size_t i = 0; i < MR_COUNT(companions->each) && companions->each[i]; i++) {
+        mr_companion *self = companions->each[i];
+        if (mr_run_is_aborted(self->runner))
+            mr_run_abort(self->run, "Stopping with the runner.", NULL);
+        else
+            mr_run_interrupt(self->run);
+    }
+}
+
+static void free_companion(mr_companion *self)
+{
     mr_thread_join(&self->thread);
     if (self->job.has_stuck_threads) {
         self->runner->job->has_stuck_threads = true;
@@ -62,4 +77,10 @@ void mr_companion_free(mr_companion *self)
     mr_run_free(self->run);
     mr_arena_free(self->arena);
     g_free(self);
+}
+
+void mr_companions_free(mr_companions *companions)
+{
+    for (size_t i = 0; i < MR_COUNT(companions->each); i++)
+        g_clear_pointer(&companions->each[i], free_companion);
 }

@@ -1,5 +1,4 @@
-/* In external mode: a worker or an indexer that runs in the runner's process, as a run of its own.
- */
+/* In external mode: a worker and an indexer in the runner's process, each a run of its own. */
 #ifndef MR_ENGINE_KAFKA_COMPANION_H
 #define MR_ENGINE_KAFKA_COMPANION_H
 
@@ -7,10 +6,16 @@
 
 typedef struct mr_companion mr_companion;
 
-/* Its failure, now or later, aborts `run`. */
-mr_companion *mr_companion_start(mr_run *run, mr_role role, mr_str pipeline);
-/* These take NULL. It drains, unless `run` was aborted; the second waits for that. */
-void mr_companion_dismiss(mr_companion *companion);
-void mr_companion_free(mr_companion *companion);
+/* Zero for none. */
+typedef struct {
+    mr_companion *each[2];
+} mr_companions;
+
+/* In any other mode it starts none. Their failure aborts `run`. Free them even if this fails. */
+mr_status mr_companions_start(mr_companions *companions, mr_run *run, mr_str pipeline,
+                              mr_error *err);
+/* They drain, unless `run` was aborted; the second waits for that. Both can be repeated. */
+void mr_companions_dismiss(mr_companions *companions);
+void mr_companions_free(mr_companions *companions);
 
 #endif

@@ -3,10 +3,11 @@
 #include <xxhash.h>
 
 #include "base/clock.h"
+#include "engine/kafka/attempts.h"
+#include "engine/sync/tracker.h"
 
 enum {
     MOST_OPEN = 1 << 19,
-    MOST_RESULTS = 1 << 28,
     WAIT_MILLISECONDS = 50,
 };
 
@@ -14,22 +15,9 @@ typedef struct {
     void *id;                 /* Its hash, as a table's key. */
     mr_docket_ticket *ticket; /* NULL once it is done. */
     uint32_t record;
+    uint32_t entry;    /* In the journal, if there is a ledger. */
     uint32_t namesake; /* How far back the last with its id is; 0 for none. */
 } document;
-
-typedef struct {
-    uint64_t of_type[MR_EVENT_DROP + 1]; /* CREATE counts children. */
-} tally;
-
-/* What has been reported of one attempt at a document with children. */
-typedef struct attempt {
-    struct attempt *next;
-    uint32_t number;
-    uint32_t count; /* 0 until the last result has come. */
-    uint32_t reported;
-    GByteArray *seen;
-    tally tally;
-} attempt;
 
 struct mr_docket {
     mr_lane *lane;
@@ -39,7 +27,7 @@ struct mr_docket {
     document *ring;
     uint64_t oldest;
     uint64_t next;
-    GHashTable *attempts; /* A document, to its list of them. */
+    GHashTable *attempts; /* Of documents with children. */
     GHashTable *children; /* An id, to its CREATE events less its others; never 0. */
     size_t open_children;
     GHashTable *by_id; /* To the newest document. NULL while all events have had stamps. */
@@ -55,15 +43,6 @@ static document *document_at(const mr_docket *self, uint64_t sequence)
     return &self->ring[sequence % MOST_OPEN];
 }
 
-static void free_attempts(void *first)
-{
-    for (attempt *a = first, *next; a; a = next) {
-        next = a->next;
-        g_byte_array_unref(a->seen);
-        g_free(a);
-    }
-}
-
 mr_docket *mr_docket_new(mr_lane *lane)
 {
     mr_docket *self = g_new(mr_docket, 1);
@@ -71,7 +50,7 @@ mr_docket *mr_docket_new(mr_lane *lane)
                         mr_arena_new(),
                         PTHREAD_MUTEX_INITIALIZER,
                         .ring = g_new(document, MOST_OPEN),
-                        .attempts = g_hash_table_new_full(NULL, NULL, NULL, free_attempts),
+                        .attempts = mr_attempts_new(),
                         .children = g_hash_table_new(NULL, NULL)};
     mr_cond_init(&self->has_room);
     return self;
@@ -104,8 +83,8 @@ uint64_t mr_docket_add(mr_docket *self, const mr_item *item)
     item->receipts->ticket->latch.holds++;
     if (sequence - self->oldest < MOST_OPEN) {
         document *added = document_at(self, self->next++);
-        *added =
-            (document){key_of(item->id), (mr_docket_ticket *)item->receipts->ticket, item->record};
+        *added = (document){key_of(item->id), (mr_docket_ticket *)item->receipts->ticket,
+                            item->record, self->lane->tracker ? item->entry : 0};
         if (self->by_id)
             index_by_id(self, added);
     }
@@ -130,7 +109,7 @@ static void unindex(mr_docket *self, document *done)
         g_hash_table_remove(self->by_id, id);
 }
 
-static void add_to_counts(const mr_docket *self, const tally *sum)
+static void add_to_counts(const mr_docket *self, const mr_tally *sum)
 {
     mr_counts *counts = self->lane->counts;
     counts->succeeded += sum->of_type[MR_EVENT_FINISH];
@@ -141,11 +120,14 @@ static void add_to_counts(const mr_docket *self, const tally *sum)
     }
 }
 
-static void finish(mr_docket *self, document *done, const tally *sum)
+static void finish(mr_docket *self, document *done, const mr_tally *sum)
 {
     mr_docket_ticket *ticket = g_steal_pointer(&done->ticket);
     add_to_counts(self, sum);
     if (sum->of_type[MR_EVENT_FAIL]) {
+        mr_tracker *tracker = self->lane->tracker;
+        if (tracker)
+            mr_journal_refuse(&tracker->journal, &tracker->ledger, done->entry);
         if (!ticket->failed)
             ticket->failed = g_array_new(FALSE, FALSE, sizeof done->record);
         g_array_append_val(ticket->failed, done->record);
@@ -190,47 +172,14 @@ static void report(mr_docket *self, const mr_wire_event *event)
     mr_arena_reset(self->arena);
 }
 
-static attempt *attempt_for(mr_docket *self, document *doc, uint32_t number)
-{
-    attempt *first = g_hash_table_lookup(self->attempts, doc);
-    for (attempt *a = first; a; a = a->next) {
-        if (a->number == number)
-            return a;
-    }
-    attempt *added = g_new(attempt, 1);
-    *added = (attempt){.number = number, .seen = g_byte_array_new()};
-    if (first) {
-        added->next = first->next;
-        first->next = added;
-    } else {
-        g_hash_table_insert(self->attempts, doc, added);
-    }
-    return added;
-}
-
-/* False if it was seen before. */
-static bool see_result(attempt *a, uint32_t result)
-{
-    guint8 bit = 1U << result % 8;
-    while (a->seen->len <= result / 8)
-        g_byte_array_append(a->seen, (const guint8 *)"", 1);
-    if (a->seen->data[result / 8] & bit)
-        return false;
-    a->seen->data[result / 8] |= bit;
-    return true;
-}
-
 static void take_result(mr_docket *self, document *doc, const mr_wire_event *event,
                         const mr_stamp *stamp)
 {
-    attempt *a = attempt_for(self, doc, stamp->attempt);
-    if (stamp->result >= MOST_RESULTS || !see_result(a, stamp->result))
+    const mr_attempt *a = mr_attempts_take(self->attempts, doc, stamp);
+    if (!a)
         return;
     report(self, event);
-    a->count = MAX(a->count, stamp->count);
-    a->tally.of_type[event->type]++;
-    a->tally.of_type[MR_EVENT_CREATE] += !stamp->count;
-    if (++a->reported == a->count)
+    if (mr_attempt_is_complete(a))
         finish(self, doc, &a->tally);
 }
 
@@ -242,8 +191,8 @@ static void match_by_id_from_now(mr_docket *self)
     self->by_id = g_hash_table_new(NULL, NULL);
     for (uint64_t sequence = self->oldest; sequence < self->next; sequence++) {
         document *doc = document_at(self, sequence);
-        const attempt *a = doc->ticket ? g_hash_table_lookup(self->attempts, doc) : NULL;
-        tally sum = a ? a->tally : (tally){0};
+        const mr_attempt *a = doc->ticket ? g_hash_table_lookup(self->attempts, doc) : NULL;
+        mr_tally sum = a ? a->tally : (mr_tally){0};
         if (a && a->count) {
             finish(self, doc, &sum);
         } else if (doc->ticket) {
@@ -268,7 +217,7 @@ static void take_end(mr_docket *self, const mr_wire_event *event, const mr_stamp
     if (is_child)
         count_child(self, id, -1);
 
-    tally alone = {0};
+    mr_tally alone = {0};
     alone.of_type[event->type] = 1;
     alone.of_type[MR_EVENT_CREATE] = is_child;
     if (self->by_id && is_child) {

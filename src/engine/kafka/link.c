@@ -60,7 +60,7 @@ static bool take_refusal(void *data, const char *topic, bool is_missing, const m
 {
     mr_link *link = data;
     if (is_missing && g_strcmp0(topic, link->outlet.name) != 0 &&
-        g_strcmp0(topic, link->fail.name) != 0)
+        g_strcmp0(topic, link->fail.name) != 0 && g_strcmp0(topic, link->journal) != 0)
         return true;
     mr_run_abort(link->lane->run, "Kafka failed:", cause);
     return false;
@@ -99,6 +99,7 @@ mr_status mr_link_open(mr_link *link, mr_lane *lane, const char *role, mr_error 
                                       lane->pipeline->name.ptr, g_random_int())
                           .ptr;
     link->fail.name = mr_link_keep(link, mr_fail_topic(lane->pipeline->name));
+    link->journal = mr_link_keep(link, mr_journal_topic(lane->pipeline->name));
     pthread_mutex_init(&link->lock, NULL);
     mr_cond_init(&link->emptied);
     messenger->link = link;

@@ -33,6 +33,7 @@ struct mr_link {
     mr_producer *producer;
     mr_kafka_topic outlet; /* Where documents go. It has no name if they go to the backend. */
     mr_kafka_topic fail;
+    const char *journal; /* The topic for claims, which a synced runner creates. */
     /* Frees what a ticket holds, just before its receipts settle or when they never will. */
     void (*clear_ticket)(mr_ticket *ticket, bool settles);
 
@@ -48,6 +49,9 @@ void mr_kafka_end_run(mr_run *run);
 
 /* For the files of this folder. */
 
+/* Removes a run's own event topic, if it has one, or warns that it cannot. */
+void mr_kafka_drop_events(mr_kafka_client *admin, const mr_kafka_block *block, mr_str pipeline,
+                          mr_str run_id);
 /* Takes a zeroed link, which mr_link_close must follow in any case. */
 mr_status mr_link_open(mr_link *link, mr_lane *lane, const char *role, mr_error *err);
 void mr_link_close(mr_link *link);

@@ -22,6 +22,11 @@ char *mr_fail_topic(mr_str pipeline)
     return g_strconcat(pipeline.ptr, "_fail", NULL);
 }
 
+char *mr_journal_topic(mr_str pipeline)
+{
+    return g_strconcat(pipeline.ptr, "_journal", NULL);
+}
+
 char *mr_event_topic(const mr_kafka_block *block, mr_str pipeline, mr_str run_id)
 {
     if (block->event_topic.ptr)
@@ -82,7 +87,7 @@ static void check_topics(mr_job *job, mr_role role, const mr_pipeline_plan *pipe
     mr_setup_scope scope = {job};
     mr_setup setup = mr_job_setup(&scope, job->root, NULL);
     g_autofree char *longest = block->event_topic.ptr
-                                   ? mr_fail_topic(pipeline->name)
+                                   ? mr_journal_topic(pipeline->name)
                                    : mr_event_topic(block, pipeline->name, MR_STR(ANY_RUN_ID));
     if (!mr_kafka_is_topic_name(mr_str_from(longest)))
         mr_setup_error(
@@ -102,15 +107,20 @@ static const mr_pipeline_plan *without_stages(const mr_pipeline_plan *pipeline, 
     return bare;
 }
 
-/* Sync must know every id that a document gives rise to before any of them is indexed. */
-static void plan_ledgers(mr_job *job)
+static void plan_ledgers(mr_job *job, mr_role role)
 {
     mr_setup_scope scope = {job};
     mr_setup setup = mr_job_setup(&scope, job->root, NULL);
-    if (job->settings.sync.enabled)
+    const mr_indexer_def *backend = job->indexer.def;
+    bool is_apart =
+        (job->settings.sync.enabled &= job->indexer.send_enabled) && role == MR_ROLE_RUNNER;
+    if (is_apart && !job->settings.kafka.events)
+        mr_setup_error(&setup, "kafka.events", "'sync' needs events, to know what was indexed");
+    if (is_apart && !backend->is_remote && backend->inspect)
         mr_setup_error(&setup, "sync",
-                       "'sync' works only in a local run; across Kafka, FileConnector's 'state' "
-                       "skips unchanged files and sends tombstones");
+                       "the runner checks the index and deletes from it, and a %s index is its "
+                       "indexer's own file; use --mode external",
+                       backend->component.name);
     for (size_t i = 0; i < job->connector_count && !job->indexer.send_enabled; i++)
         job->connectors[i].state = NULL;
 }
@@ -119,9 +129,9 @@ void mr_kafka_plan_runner(mr_job *job, mr_role role)
 {
     if (!(job->kafka = mr_kafka_check(job)))
         return;
-    plan_ledgers(job);
+    plan_ledgers(job, role);
     job->kafka->role = role;
-    job->indexer.send_enabled &= role == MR_ROLE_EXTERNAL;
+    job->indexer.send_enabled &= role == MR_ROLE_EXTERNAL || job->settings.sync.enabled;
     /* Only events can tell it when to stop its own worker and indexer. */
     job->settings.kafka.events |= role == MR_ROLE_EXTERNAL;
     for (size_t i = 0; i < job->connector_count; i++) {

@@ -39,6 +39,7 @@ void mr_kafka_assign_service(mr_job *job, mr_role role, const mr_pipeline_plan *
 char *mr_source_topic(const mr_kafka_block *block, mr_str pipeline);
 char *mr_dest_topic(mr_str pipeline);
 char *mr_fail_topic(mr_str pipeline);
+char *mr_journal_topic(mr_str pipeline);
 /* `run_id` may be absent. */
 char *mr_event_topic(const mr_kafka_block *block, mr_str pipeline, mr_str run_id);
 

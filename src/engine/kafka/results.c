@@ -304,7 +304,8 @@ void mr_service_settle(mr_messenger *messenger, mr_receipts *receipts)
 mr_take mr_service_take_part(mr_messenger *messenger, int64_t deadline, mr_packet **taken)
 {
     mr_service *self = messenger->link;
-    mr_take take = self->link.inner.take_part(messenger, deadline, taken);
+    mr_take take = self->scribe ? mr_scribe_take_part(self->scribe, deadline, taken)
+                                : self->link.inner.take_part(messenger, deadline, taken);
     if (take != MR_TAKE_GOT)
         return take;
     mr_packet *part = *taken;

@@ -67,6 +67,19 @@ static mr_str copy_if_present(mr_arena *arena, mr_str text)
     return text.ptr ? mr_arena_copy(arena, text) : text;
 }
 
+/* One that sends nothing does not do what the runner's indexer would. */
+static void compare_with_runner(const mr_service *self, mr_sync_stamp *stamp)
+{
+    const mr_lane *lane = self->link.lane;
+    const mr_indexer_plan *indexer = &lane->run->job->indexer;
+    mr_role role = self->link.plan->role;
+    if (role != MR_ROLE_INDEXER && stamp->pipeline != (uint32_t)lane->pipeline->fingerprint)
+        stamp->differs |= MR_DIFFERS_IN_PIPELINE;
+    if (role != MR_ROLE_WORKER &&
+        (stamp->indexer != (uint32_t)indexer->fingerprint || !indexer->send_enabled))
+        stamp->differs |= MR_DIFFERS_IN_INDEXER;
+}
+
 /* `doc` is NULL if the record could not be decoded. */
 static void note_origin(mr_service *self, const mr_item *item, const mr_kafka_record *record,
                         mr_doc *doc)
@@ -79,6 +92,7 @@ static void note_origin(mr_service *self, const mr_item *item, const mr_kafka_re
                                  record->offset,
                                  copy_if_present(ticket->arena, record->key),
                                  .stamp = mr_stamp_read(record->header)};
+    compare_with_runner(self, &origin->stamp.sync);
     origin->id = doc && !mr_str_equal(doc->id, origin->key) ? mr_arena_copy(ticket->arena, doc->id)
                                                             : origin->key;
     mr_str run_id = origin->stamp.run_id;
@@ -158,6 +172,7 @@ static void free_messenger(mr_messenger *messenger)
     mr_guard_free(self->reader.guard);
     mr_packet_free(self->held);
     mr_link_close(&self->link);
+    mr_scribe_free(self->scribe);
     self->link.inner.free(messenger);
 }
 
@@ -173,6 +188,7 @@ mr_status mr_service_attach(mr_lane *lane, mr_error *err)
                      /* A deletion by field must stay in order with the children that it removes. */
                      .places_by_root = job->indexer.delete_by_field_field.ptr != NULL,
                      .lock = PTHREAD_MUTEX_INITIALIZER,
+                     .scribe = role == MR_ROLE_WORKER ? NULL : mr_scribe_new(link),
                      .held = mr_packet_new()};
     if (role != MR_ROLE_INDEXER && job->settings.worker.max_retries >= 0)
         self->reader.guard = mr_guard_new(&self->reader, &job->settings, lane->segment_count > 1);

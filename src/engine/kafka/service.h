@@ -4,6 +4,7 @@
 
 #include "engine/kafka/link.h"
 #include "engine/kafka/reader.h"
+#include "engine/kafka/scribe.h"
 
 extern const mr_connector_def mr_service_connector;
 
@@ -15,6 +16,7 @@ mr_status mr_service_attach(mr_lane *lane, mr_error *err);
 typedef struct {
     mr_link link;
     mr_reader reader;
+    mr_scribe *scribe; /* NULL for a worker. */
     bool places_by_root;
     mr_kafka_topic fixed_events; /* kafka.eventTopic; or else the topic for documents of no run. */
     pthread_mutex_t lock;        /* For that topic and the dead-letter file. */

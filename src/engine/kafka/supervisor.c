@@ -7,7 +7,7 @@
 #include "engine/kafka/backlog.h"
 #include "engine/kafka/companion.h"
 #include "engine/kafka/docket.h"
-#include "engine/sync/tracker.h"
+#include "engine/kafka/voyage.h"
 
 /* When events and commits disagree about the end, and no event has come for this long. */
 #define PATIENCE (60 * MR_SECOND)
@@ -28,10 +28,28 @@ typedef struct {
     mr_thread thread;
     atomic_bool is_listening;
     _Atomic int64_t heard_at;
-    mr_companion *companions[2];
+    mr_companions companions;
+    mr_tracker *syncing;        /* The lane's, unless it is for `state`. */
+    mr_mark mark;               /* The last that the indexer's thread saw. */
+    uint64_t earlier_successes; /* The connector's, in an earlier pass. */
 } supervisor;
 
 /* Events */
+
+/* Why the ledger would be wrong to count on this event; NULL if it can. */
+static const char *objection_of_sync(const mr_stamp *stamp)
+{
+    if (!stamp->runner)
+        return "A worker or indexer is Lucille's, and does not tell which ids it writes. 'sync' "
+               "needs all of them to be millrace's.";
+    if (stamp->sync.differs & MR_DIFFERS_IN_PIPELINE)
+        return "A worker's pipeline, or a file that it reads, is not the runner's. 'sync' needs "
+               "the same on both: restart the workers with this config.";
+    if (stamp->sync.differs & MR_DIFFERS_IN_INDEXER)
+        return "An indexer's settings are not the runner's. 'sync' needs the same on both: restart "
+               "the indexers with this config.";
+    return NULL;
+}
 
 /* A stamp says all that is needed, except why something failed. */
 static void take_event(supervisor *self, const rd_kafka_message_t *message, mr_arena *arena)
@@ -46,7 +64,11 @@ static void take_event(supervisor *self, const rd_kafka_message_t *message, mr_a
             !mr_str_equal(event.run_id, mr_str_from(self->link.lane->run->id)))
             return;
     }
-    mr_docket_take(self->docket, &event, &stamp);
+    const char *objection = self->syncing ? objection_of_sync(&stamp) : NULL;
+    if (objection)
+        mr_run_abort(self->link.lane->run, objection, NULL);
+    else
+        mr_docket_take(self->docket, &event, &stamp);
     self->heard_at = mr_now();
 }
 
@@ -98,10 +120,12 @@ static mr_status start_listening(supervisor *self, mr_error *err)
     self->listener = (mr_kafka_client){&block->client, MR_KAFKA_CONSUMER};
     MR_TRY(mr_kafka_client_open(&self->listener, link->client_id, err));
     RD(poll_set_consumer)(self->listener.handle);
-    mr_kafka_offsets *ends;
-    MR_TRY(mr_kafka_topic_ends(&link->admin, name, &ends, err));
+    g_autoptr(mr_kafka_offsets) ends = NULL;
+    MR_TRY(mr_kafka_find_offsets(&link->admin, (const char *[]){name, NULL}, MR_KAFKA_ENDS, &ends,
+                                 err));
     RD(assign)(self->listener.handle, ends);
-    RD(topic_partition_list_destroy)(ends);
+    if (self->syncing)
+        MR_TRY(mr_voyage_begin(link, name, err));
 
     self->backlog = (mr_backlog){&link->admin,
                                  &self->listener,
@@ -124,6 +148,20 @@ static void clear_ticket(mr_ticket *base, bool settles)
     g_array_unref(failed);
 }
 
+static mr_sync_stamp sync_stamp_for(const supervisor *self, const mr_item *item)
+{
+    const mr_lane *lane = self->link.lane;
+    if (!self->syncing)
+        return (mr_sync_stamp){0};
+    return (mr_sync_stamp){self->syncing->pass,
+                           item->entry,
+                           self->mark.fingerprint,
+                           self->mark.key,
+                           self->mark.unit,
+                           (uint32_t)lane->pipeline->fingerprint,
+                           (uint32_t)lane->run->job->indexer.fingerprint};
+}
+
 static void send_document(supervisor *self, const mr_item *item)
 {
     mr_link *link = &self->link;
@@ -132,7 +170,8 @@ static void send_document(supervisor *self, const mr_item *item)
     mr_stamp stamp = {0};
     if (self->docket)
         stamp = (mr_stamp){self->token, mr_docket_add(self->docket, item),
-                           .run_id = mr_str_from(link->lane->run->id)};
+                           .run_id = mr_str_from(link->lane->run->id),
+                           .sync = sync_stamp_for(self, item)};
     else
         link->lane->counts->succeeded++;
     char header[MR_LONGEST_STAMP];
@@ -158,6 +197,8 @@ static mr_take take_part(mr_messenger *messenger, int64_t deadline, mr_packet **
     size_t kept = 0;
     for (size_t i = 0; i < part->count; i++) {
         const mr_item *item = &part->items[i];
+        if (item->kind == MR_ITEM_MARK)
+            self->mark = item->mark;
         if (item->kind == MR_ITEM_RESULT)
             send_document(self, item);
         else if (item->kind != MR_ITEM_DROP)
@@ -177,10 +218,15 @@ static void end_out_of_patience(const supervisor *self, bool has_settled, bool i
             "have this config's 'kafka.events' and 'kafka.eventTopic'?");
     if (!has_settled)
         mr_run_abort(self->link.lane->run, "Events are missing:", &err);
-    else if (!is_cleared)
-        mr_log(MR_LOG_WARN, "Kafka",
-               "Every document was reported, but the group %s has not committed them all.",
-               self->link.plan->block->client.group.ptr);
+    if (!has_settled || is_cleared)
+        return;
+    mr_fail(&err, MR_ERR_FATAL,
+            "Every document was reported, but the group %s has not committed them all.",
+            self->link.plan->block->client.group.ptr);
+    if (self->syncing)
+        mr_run_abort(self->link.lane->run, err.message, NULL);
+    else
+        mr_log(MR_LOG_WARN, "Kafka", "%s", err.message);
 }
 
 /* Events say that every document has arrived; commits say that no older version is on its way. */
@@ -212,13 +258,11 @@ static void wait_for_the_end(supervisor *self)
 
 static void stop_threads(supervisor *self)
 {
-    for (size_t i = 0; i < MR_COUNT(self->companions); i++)
-        mr_companion_dismiss(self->companions[i]);
+    mr_companions_dismiss(&self->companions);
     self->is_listening = false;
     mr_thread_join(&self->thread);
     mr_producer_stop(self->link.producer);
-    for (size_t i = 0; i < MR_COUNT(self->companions); i++)
-        mr_companion_free(g_steal_pointer(&self->companions[i]));
+    mr_companions_free(&self->companions);
 }
 
 static void end_settled(mr_messenger *messenger)
@@ -226,6 +270,9 @@ static void end_settled(mr_messenger *messenger)
     supervisor *self = messenger->link;
     wait_for_the_end(self);
     stop_threads(self);
+    if (self->syncing)
+        self->syncing->stored_elsewhere +=
+            self->link.lane->counts->succeeded - self->earlier_successes;
     self->link.inner.end_settled(messenger);
 }
 
@@ -247,7 +294,9 @@ mr_status mr_supervisor_attach(mr_lane *lane, mr_error *err)
     supervisor *self = g_new0(supervisor, 1);
     mr_link *link = &self->link;
     mr_str pipeline = lane->pipeline->name;
-    self->token = (uint64_t)g_random_int() << 32 | g_random_int() | 1;
+    self->token = mr_new_token();
+    self->syncing = lane->tracker && !lane->tracker->state ? lane->tracker : NULL;
+    self->earlier_successes = lane->counts->succeeded;
     link->clear_ticket = clear_ticket;
     mr_status status = mr_link_open(link, lane, "runner", err);
     lane->messenger->take_part = take_part;
@@ -263,11 +312,21 @@ mr_status mr_supervisor_attach(mr_lane *lane, mr_error *err)
         return MR_OK;
     }
     MR_TRY(start_listening(self, err));
-    if (link->plan->role == MR_ROLE_EXTERNAL) {
-        self->companions[0] = mr_companion_start(lane->run, MR_ROLE_WORKER, pipeline);
-        self->companions[1] = mr_companion_start(lane->run, MR_ROLE_INDEXER, pipeline);
-    }
-    return MR_OK;
+    return mr_companions_start(&self->companions, lane->run, pipeline, err);
+}
+
+static void warn_of_events(const mr_error *cause)
+{
+    mr_log(MR_LOG_WARN, "Kafka", "The run's events are left behind: %s.", cause->message);
+}
+
+void mr_kafka_drop_events(mr_kafka_client *admin, const mr_kafka_block *block, mr_str pipeline,
+                          mr_str run_id)
+{
+    g_autofree char *name = mr_event_topic(block, pipeline, run_id);
+    mr_error err;
+    if (!block->event_topic.ptr && mr_kafka_delete_topic(admin, name, &err) != MR_OK)
+        warn_of_events(&err);
 }
 
 void mr_kafka_end_run(mr_run *run)
@@ -279,15 +338,12 @@ void mr_kafka_end_run(mr_run *run)
         return;
     mr_kafka_client admin = {&block->client, MR_KAFKA_ADMIN};
     mr_error err;
-    mr_status status = mr_kafka_client_open(&admin, "millrace-runner", &err);
-    for (size_t i = 0; i < job->connector_count && status == MR_OK; i++) {
+    if (mr_kafka_client_open(&admin, "millrace-runner", &err) != MR_OK)
+        warn_of_events(&err);
+    for (size_t i = 0; i < job->connector_count && admin.handle; i++) {
         const mr_pipeline_plan *pipeline = job->connectors[i].pipeline;
-        g_autofree char *name =
-            pipeline ? mr_event_topic(block, pipeline->name, mr_str_from(run->id)) : NULL;
-        if (name)
-            status = mr_kafka_delete_topic(&admin, name, &err);
+        if (pipeline)
+            mr_kafka_drop_events(&admin, block, pipeline->name, mr_str_from(run->id));
     }
-    if (status != MR_OK)
-        mr_log(MR_LOG_WARN, "Kafka", "The run's events are left behind: %s.", err.message);
     mr_kafka_client_close(&admin);
 }

@@ -8,10 +8,11 @@
 
 enum {
     STAMP_VERSION = 1,
+    SYNC_STAMP_VERSION = 2,
     EVENT_DEPTH = 4,
 };
 
-/* Little-endian, and followed by the run id. */
+/* Little-endian, and followed by the run id. In the second version, `packed_sync` comes between. */
 typedef struct __attribute__((packed)) {
     uint8_t version;
     uint8_t type;
@@ -22,29 +23,59 @@ typedef struct __attribute__((packed)) {
     uint32_t count;
 } packed_stamp;
 
-_Static_assert(sizeof(packed_stamp) == MR_STAMP_BYTES, "the stamp's layout is fixed");
+typedef struct __attribute__((packed)) {
+    uint64_t pass;
+    uint32_t entry;
+    uint64_t fingerprint;
+    uint64_t key;
+    uint64_t unit;
+    uint32_t pipeline;
+    uint32_t indexer;
+    uint8_t differs;
+} packed_sync;
+
+_Static_assert(sizeof(packed_stamp) == 30 && sizeof(packed_sync) == 45, "the layout is fixed");
 
 static const char *const type_names[] = {[MR_EVENT_CREATE] = "CREATE",
                                          [MR_EVENT_FINISH] = "FINISH",
                                          [MR_EVENT_FAIL] = "FAIL",
                                          [MR_EVENT_DROP] = "DROP"};
 
+static packed_sync pack_sync(const mr_sync_stamp *sync)
+{
+    return (packed_sync){GUINT64_TO_LE(sync->pass),        GUINT32_TO_LE(sync->entry),
+                         GUINT64_TO_LE(sync->fingerprint), GUINT64_TO_LE(sync->key),
+                         GUINT64_TO_LE(sync->unit),        GUINT32_TO_LE(sync->pipeline),
+                         GUINT32_TO_LE(sync->indexer),     (uint8_t)sync->differs};
+}
+
+static mr_sync_stamp unpack_sync(const packed_sync *sync)
+{
+    return (mr_sync_stamp){GUINT64_FROM_LE(sync->pass),        GUINT32_FROM_LE(sync->entry),
+                           GUINT64_FROM_LE(sync->fingerprint), GUINT64_FROM_LE(sync->key),
+                           GUINT64_FROM_LE(sync->unit),        GUINT32_FROM_LE(sync->pipeline),
+                           GUINT32_FROM_LE(sync->indexer),     sync->differs};
+}
+
 mr_str mr_stamp_write(const mr_stamp *stamp, char buffer[MR_LONGEST_STAMP])
 {
     if (!stamp->runner)
         return MR_STR_NONE;
-    packed_stamp packed = {STAMP_VERSION,
+    packed_stamp packed = {stamp->sync.pass ? SYNC_STAMP_VERSION : STAMP_VERSION,
                            (uint8_t)stamp->type,
                            GUINT64_TO_LE(stamp->runner),
                            GUINT64_TO_LE(stamp->sequence),
                            GUINT32_TO_LE(stamp->attempt),
                            GUINT32_TO_LE(stamp->result),
                            GUINT32_TO_LE(stamp->count)};
-    size_t id_bytes = stamp->run_id.len <= MR_LONGEST_STAMP - sizeof packed ? stamp->run_id.len : 0;
-    memcpy(buffer, &packed, sizeof packed);
-    if (id_bytes)
-        memcpy(buffer + sizeof packed, stamp->run_id.ptr, id_bytes);
-    return (mr_str){buffer, sizeof packed + id_bytes};
+    char *end = mempcpy(buffer, &packed, sizeof packed);
+    if (stamp->sync.pass) {
+        packed_sync sync = pack_sync(&stamp->sync);
+        end = mempcpy(end, &sync, sizeof sync);
+    }
+    if (stamp->run_id.len && stamp->run_id.len <= (size_t)(buffer + MR_LONGEST_STAMP - end))
+        end = mempcpy(end, stamp->run_id.ptr, stamp->run_id.len);
+    return mr_str_between(buffer, end);
 }
 
 mr_stamp mr_stamp_read(mr_str header)
@@ -53,13 +84,17 @@ mr_stamp mr_stamp_read(mr_str header)
     if (header.len < sizeof packed)
         return (mr_stamp){0};
     memcpy(&packed, header.ptr, sizeof packed);
-    if (packed.version != STAMP_VERSION || packed.type > MR_EVENT_DROP)
+    packed_sync sync = {0};
+    size_t length = sizeof packed + (packed.version == SYNC_STAMP_VERSION ? sizeof sync : 0);
+    if (packed.version < STAMP_VERSION || packed.version > SYNC_STAMP_VERSION ||
+        packed.type > MR_EVENT_DROP || header.len < length)
         return (mr_stamp){0};
-    mr_str run_id = {header.ptr + sizeof packed, header.len - sizeof packed};
-    return (mr_stamp){GUINT64_FROM_LE(packed.runner),   GUINT64_FROM_LE(packed.sequence),
-                      GUINT32_FROM_LE(packed.attempt),  GUINT32_FROM_LE(packed.result),
-                      GUINT32_FROM_LE(packed.count),    packed.type,
-                      run_id.len ? run_id : MR_STR_NONE};
+    memcpy(&sync, header.ptr + sizeof packed, length - sizeof packed);
+    mr_str run_id = {header.ptr + length, header.len - length};
+    return (mr_stamp){GUINT64_FROM_LE(packed.runner),    GUINT64_FROM_LE(packed.sequence),
+                      GUINT32_FROM_LE(packed.attempt),   GUINT32_FROM_LE(packed.result),
+                      GUINT32_FROM_LE(packed.count),     packed.type,
+                      run_id.len ? run_id : MR_STR_NONE, unpack_sync(&sync)};
 }
 
 static void write_text(mr_buf *out, mr_str lead, mr_str text)

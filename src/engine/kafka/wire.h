@@ -2,15 +2,40 @@
 #ifndef MR_ENGINE_KAFKA_WIRE_H
 #define MR_ENGINE_KAFKA_WIRE_H
 
+#include "engine/sync/claim.h"
 #include "millrace/test.h"
 
 #define MR_STAMP_HEADER "millrace"
 #define MR_POISON_MESSAGE "SENT_TO_DLQ"
 
 enum {
-    MR_STAMP_BYTES = 30,
     MR_LONGEST_STAMP = 128,
 };
+
+/* These bits are sent. */
+enum {
+    MR_DIFFERS_IN_PIPELINE = 1 << 0,
+    MR_DIFFERS_IN_INDEXER = 1 << 1,
+};
+
+/* What goes with a synced document, and with all that comes of it. */
+typedef struct {
+    uint64_t pass;  /* The tracker's. 0: it is not synced. */
+    uint32_t entry; /* Its number in the runner's journal. */
+    uint64_t fingerprint;
+    uint64_t key;
+    uint64_t unit;
+    /* The ledger takes it that these two fingerprints, cut short, are the services' too. */
+    uint32_t pipeline;
+    uint32_t indexer;
+    unsigned differs; /* Which were not. */
+} mr_sync_stamp;
+
+/* One of the document's, as yet without an id. */
+static inline mr_claim mr_sync_stamp_claim(const mr_sync_stamp *stamp)
+{
+    return (mr_claim){0, stamp->fingerprint, stamp->key, stamp->unit};
+}
 
 /* A receipt's form on Kafka. The runner gives each document a sequence number; a worker numbers
    what comes of it, children first and the document itself last. */
@@ -22,6 +47,7 @@ typedef struct {
     uint32_t count;     /* Of results, on the last one; 0 on a child. */
     mr_event_type type; /* On an event. */
     mr_str run_id;      /* On a document, for a record that cannot be decoded. */
+    mr_sync_stamp sync;
 } mr_stamp;
 
 /* Absent if there is no stamp. */

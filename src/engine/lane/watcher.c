@@ -34,8 +34,6 @@ bool mr_lane_settle(mr_lane *lane, int64_t deadline)
     mr_receipts *settled;
     mr_error err;
     bool is_open = lane->messenger->take_settled(lane->messenger, deadline, &settled);
-    if (lane->tracker)
-        mr_tracker_note_failures(lane->tracker, settled);
     mr_run_check(lane->run, "Connector exception.",
                  mr_pending_settle(&lane->pending, settled, &err), &err);
     if (lane->tracker)

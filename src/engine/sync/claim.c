@@ -56,6 +56,19 @@ mr_status mr_wire_check(mr_str bytes, mr_error *err)
                : mr_fail(err, MR_ERR_FATAL, "the ledger is damaged; remove it to start afresh");
 }
 
+void mr_claim_aim(mr_claim *claim, const mr_item *operation)
+{
+    const mr_route *route = operation->route;
+    if (route && route->kind == MR_OP_DELETE_BY_FIELD)
+        return;
+    claim->id = operation->id;
+    if (!route)
+        return;
+    claim->flags |= route->kind == MR_OP_DELETE ? MR_CLAIM_DELETION : 0;
+    claim->index = route->index;
+    claim->routing = route->routing;
+}
+
 void mr_claim_write(mr_buf *out, const mr_claim *claim)
 {
     bool is_routed = claim->index.len || claim->routing.len;

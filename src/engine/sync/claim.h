@@ -9,6 +9,7 @@
 #include <xxhash.h>
 
 #include "engine/sync/shelf.h"
+#include "flow/packet.h"
 
 /* These bits are stored. */
 enum {
@@ -19,6 +20,9 @@ enum {
     /* The journal has two more kinds of entry. */
     MR_CLAIM_UNIT_END = 1 << 4,   /* With a version as its fingerprint, and a time as its key. */
     MR_CLAIM_UNREADABLE = 1 << 5, /* Something in the unit never became a document. */
+    /* Unsure, though nothing failed: a second worker took its document, and may have given other
+       ids than the first. */
+    MR_CLAIM_REPEATED = 1 << 6,
 };
 
 enum {
@@ -35,6 +39,8 @@ typedef struct {
     mr_str routing;
 } mr_claim;
 
+/* Makes it the claim of an operation, whose texts it borrows. */
+void mr_claim_aim(mr_claim *claim, const mr_item *operation);
 void mr_claim_write(mr_buf *out, const mr_claim *claim);
 /* Takes one from the front of `bytes`, and borrows from them. */
 mr_status mr_claim_read(mr_str *bytes, mr_claim *claim, mr_error *err);
@@ -53,6 +59,12 @@ static inline uint64_t mr_hash_text(mr_str text, uint64_t seed)
 static inline uint64_t mr_hash_pair(uint64_t one, uint64_t other)
 {
     return XXH3_64bits((uint64_t[]){one, other}, 2 * sizeof one);
+}
+
+/* Random, and never 0. */
+static inline uint64_t mr_new_token(void)
+{
+    return (uint64_t)g_random_int() << 32 | g_random_int() | 1;
 }
 
 /* The same for all claims to one id. */

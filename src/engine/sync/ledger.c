@@ -92,7 +92,7 @@ static void forget_units(mr_ledger *ledger, bool (*stays)(const mr_unit_row *))
     guint count = 0;
     for (guint i = 0; i < ledger->units->len; i++) {
         mr_unit_row *unit = ledger->units->pdata[i];
-        if (stays && stays(unit))
+        if (stays(unit))
             ledger->units->pdata[count++] = unit;
         else
             g_hash_table_remove(ledger->units_by_key, unit);
@@ -102,7 +102,9 @@ static void forget_units(mr_ledger *ledger, bool (*stays)(const mr_unit_row *))
 
 mr_status mr_ledger_save_units(mr_ledger *ledger, bool (*stays)(const mr_unit_row *), mr_error *err)
 {
-    forget_units(ledger, stays);
+    if (stays)
+        forget_units(ledger, stays);
+    MR_TRY(mr_shelf_begin(ledger->shelf, err));
     mr_blocks units = {ledger->shelf, MR_BLOCK_UNITS};
     mr_status status = MR_OK;
     for (guint i = 0; i < ledger->units->len && status == MR_OK; i++) {
@@ -114,7 +116,8 @@ mr_status mr_ledger_save_units(mr_ledger *ledger, bool (*stays)(const mr_unit_ro
         mr_wire_add_text(&units.block, mr_str_from(unit->note));
         status = mr_blocks_step(&units, err);
     }
-    return mr_blocks_finish(&units, status, err);
+    MR_TRY(mr_blocks_finish(&units, status, err));
+    return mr_shelf_commit(ledger->shelf, err);
 }
 
 /* The whole */
@@ -150,7 +153,8 @@ mr_status mr_ledger_empty(mr_ledger *ledger, mr_error *err)
 {
     for (mr_block_kind kind = MR_BLOCK_UNITS; kind <= MR_BLOCK_PROGRESS; kind++)
         MR_TRY(mr_shelf_remove(ledger->shelf, kind, MR_ALL_PARTS, err));
-    forget_units(ledger, NULL);
+    g_hash_table_remove_all(ledger->units_by_key);
+    g_ptr_array_set_size(ledger->units, 0);
     g_hash_table_remove_all(ledger->indexes);
     ledger->documents = ledger->baseline = ledger->doomed = 0;
     return mr_ledger_save_header(ledger, err);
@@ -160,7 +164,7 @@ mr_status mr_ledger_empty(mr_ledger *ledger, mr_error *err)
 
 static mr_status add_to_set(mr_set *set, uint64_t hash, unsigned marks, mr_error *err)
 {
-    return mr_set_add(set, hash, marks) ? MR_OK : mr_wire_check(MR_STR_NONE, err);
+    return mr_set_add(set, hash, marks) ? MR_OK : mr_stopped(err);
 }
 
 static mr_status add_fingerprint(void *set, const mr_claim *claim, mr_error *err)
@@ -185,6 +189,12 @@ static mr_status add_key_and_unit(void *set, const mr_claim *claim, mr_error *er
 mr_status mr_ledger_gather(mr_ledger *ledger, mr_gathering by, mr_set **set, mr_error *err)
 {
     static mr_claim_visitor *const adders[] = {add_fingerprint, add_key, add_key_and_unit};
-    *set = mr_set_new(ledger->documents);
-    return mr_claims_scan(ledger->shelf, MR_BLOCK_CLAIMS, adders[by], *set, err);
+    /* A power cut can leave claims from Kafka whose documents were never counted. */
+    for (size_t most = ledger->documents;; most = 2 * most + 1024) {
+        *set = mr_set_new(most);
+        mr_status status = mr_claims_scan(ledger->shelf, MR_BLOCK_CLAIMS, adders[by], *set, err);
+        if (status != MR_ERR_STOPPED)
+            return status;
+        mr_set_free(*set);
+    }
 }

@@ -57,7 +57,7 @@ void mr_ledger_close(mr_ledger *ledger);
 /* Removes all that it holds. */
 mr_status mr_ledger_empty(mr_ledger *ledger, mr_error *err);
 mr_status mr_ledger_save_header(mr_ledger *ledger, mr_error *err);
-/* First forgets the units for which `stays` is false. */
+/* First forgets the units for which `stays`, if given, is false. */
 mr_status mr_ledger_save_units(mr_ledger *ledger, bool (*stays)(const mr_unit_row *),
                                mr_error *err);
 

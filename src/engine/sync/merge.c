@@ -57,7 +57,7 @@ static mr_status take_entry(void *data, const mr_claim *claim, mr_error *err)
         mr_ledger_note(m->ledger, unit, claim->id);
         return MR_OK;
     }
-    if (claim->flags & MR_CLAIM_UNSURE && m->merge->is_whole)
+    if (claim->flags & MR_CLAIM_UNSURE && !(claim->flags & MR_CLAIM_REPEATED) && m->merge->is_whole)
         g_hash_table_add(m->failed_keys, mr_hash_as_pointer(claim->key));
     m->sent_count += claim->flags & MR_CLAIM_FIRST;
     return mr_spill_add(m->sent, claim, err);
@@ -244,18 +244,13 @@ static bool is_needed(const mr_unit_row *unit)
     return unit->marks & (MR_UNIT_SEEN | MR_UNIT_CLAIMED);
 }
 
-static bool is_any(const mr_unit_row *unit)
-{
-    return true;
-}
-
 static mr_status save_units(merger *m, mr_error *err)
 {
     for (guint i = 0; i < m->ledger->units->len; i++) {
         mr_unit_row *unit = m->ledger->units->pdata[i];
         unit->version = unit->marks & MR_UNIT_SPOILT ? 0 : unit->version;
     }
-    return mr_ledger_save_units(m->ledger, is_state(m) || !m->merge->is_whole ? is_any : is_needed,
+    return mr_ledger_save_units(m->ledger, is_state(m) || !m->merge->is_whole ? NULL : is_needed,
                                 err);
 }
 

@@ -16,6 +16,7 @@ typedef enum {
     MR_BLOCK_JOURNAL = 5,
     MR_BLOCK_PROGRESS = 6,
     MR_BLOCK_HOLDER = 7,
+    MR_BLOCK_VOYAGES = 8, /* See engine/kafka/voyage.h. */
 } mr_block_kind;
 
 enum {

@@ -80,21 +80,27 @@ bool mr_sweep(mr_tracker *tracker, const mr_connector_plan *owner, mr_connector_
     static const mr_pipeline_plan no_stages = {.name = {"sync", 4}, .threads = 1};
     mr_run *run = tracker->run;
     mr_indexer_plan configured = run->job->indexer;
-    if (!owner)
+    mr_kafka_plan *kafka = run->job->kafka;
+    if (!owner) {
         adapt_to_deletions(&run->job->indexer);
+        /* The topics have drained, so no write can come after what the runner sends itself. */
+        run->job->kafka = NULL;
+    }
     /* Threads that get stuck may go on using these. */
     mr_arena *arena = run->job->workspace.arena;
     sweeper *s = mr_arena_alloc(arena, sizeof *s);
     mr_connector_plan *plan = mr_arena_alloc(arena, sizeof *plan);
     *s = (sweeper){tracker, owner};
     *plan = (mr_connector_plan){&def, s, .name = owner ? owner->name : no_stages.name,
-                                .pipeline = owner && run->job->kafka ? owner->pipeline : &no_stages,
+                                .pipeline = owner && kafka ? owner->pipeline : &no_stages,
                                 .hides_documents = !owner};
 
     uint64_t failed = result->counts.failed;
     mr_run_with_pipeline(run, plan, result);
-    if (!run->job->has_stuck_threads)
+    if (!run->job->has_stuck_threads) {
         run->job->indexer = configured;
+        run->job->kafka = kafka;
+    }
     return !mr_run_is_stopping(run) && result->counts.failed == failed;
 }
 

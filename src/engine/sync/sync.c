@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "engine/kafka/voyage.h"
 #include "engine/runner.h"
 #include "engine/sync/steps.h"
 
@@ -37,6 +38,7 @@ static mr_status run_pass(mr_tracker *tracker, mr_merge *merge, mr_error *err)
     *merge = mr_tracker_findings(tracker);
     if (!merge->is_whole)
         return mr_stopped(err);
+    MR_TRY(mr_voyages_land(tracker, err));
     uint64_t baseline = ledger->baseline;
     MR_TRY(mr_tracker_merge(tracker, merge, err));
     MR_TRY(mr_guard_check(tracker, baseline, err));
@@ -56,6 +58,7 @@ static mr_status sync_all(mr_tracker *tracker, mr_run *run, mr_error *err)
     MR_TRY(mr_tracker_open(tracker, run, sync->place, NULL, err));
     if (!mr_run_open_indexer(run))
         return mr_stopped(err);
+    MR_TRY(mr_voyages_recover(tracker, err));
     if (sync->rebuilds)
         return mr_rebuild(tracker, err);
     MR_TRY(mr_tracker_check_connectors(tracker, err));

@@ -10,6 +10,8 @@ static void forget_pass(mr_tracker *tracker)
     mr_set_free(atomic_exchange(&tracker->listed.set, NULL));
     mr_journal_clear(&tracker->journal);
     tracker->has_gaps = false;
+    tracker->pass = mr_new_token();
+    tracker->stored_elsewhere = 0;
 }
 
 mr_merge mr_tracker_findings(mr_tracker *tracker)
@@ -41,6 +43,11 @@ mr_status mr_tracker_open(mr_tracker *tracker, mr_run *run, mr_ledger_place plac
                             .keys.by = MR_BY_KEY};
     MR_TRY(mr_ledger_open(&tracker->ledger, place.database, place.table,
                           run->job->settings.sync.only_plans, err));
+    return mr_tracker_recover(tracker, err);
+}
+
+mr_status mr_tracker_recover(mr_tracker *tracker, mr_error *err)
+{
     mr_merge recovery = mr_tracker_findings(tracker);
     recovery.is_whole = false;
     MR_TRY(mr_tracker_merge(tracker, &recovery, err));
@@ -59,19 +66,23 @@ static uint64_t witness_of(const mr_connector_plan *connector)
     return mr_hash_text(connector->name, 1);
 }
 
-mr_status mr_tracker_check_connectors(const mr_tracker *tracker, mr_error *err)
+/* A witness is stored before its connector runs, since that run may be killed. */
+mr_status mr_tracker_check_connectors(mr_tracker *tracker, mr_error *err)
 {
     const mr_job *job = tracker->run->job;
+    mr_ledger *ledger = &tracker->ledger;
+    guint known = ledger->units->len;
     for (size_t i = 0; i < job->connector_count; i++) {
         const mr_connector_plan *connector = &job->connectors[i];
-        if (!connector->lists_source &&
-            mr_ledger_find_unit(&tracker->ledger, witness_of(connector)))
+        if (connector->lists_source && connector->pipeline)
+            mr_ledger_unit(ledger, witness_of(connector));
+        else if (!connector->lists_source && mr_ledger_find_unit(ledger, witness_of(connector)))
             return mr_fail(err, MR_ERR_FATAL,
                            "connector '%s' no longer lists all of its source, so its documents "
                            "would be taken for gone; undo that change, or remove the ledger",
                            connector->name.ptr);
     }
-    return MR_OK;
+    return ledger->units->len > known ? mr_ledger_save_units(ledger, NULL, err) : MR_OK;
 }
 
 mr_tracker *mr_tracker_for(mr_run *run, const mr_connector_plan *connector)
@@ -163,16 +174,15 @@ void mr_tracker_mark_unreadable(const mr_item *origin, mr_packet *part)
 
 /* The indexer's thread */
 
-static mr_status add_claim(mr_tracker *tracker, mr_str id, const mr_route *route, unsigned flags,
+/* `operation` may be NULL. */
+static mr_status add_claim(mr_tracker *tracker, mr_str id, const mr_item *operation, unsigned flags,
                            mr_error *err)
 {
     mr_claim claim = tracker->document;
-    claim.flags |= flags | (route && route->kind == MR_OP_DELETE ? MR_CLAIM_DELETION : 0);
+    claim.flags |= flags;
     claim.id = id;
-    if (route) {
-        claim.index = route->index;
-        claim.routing = route->routing;
-    }
+    if (operation)
+        mr_claim_aim(&claim, operation);
     tracker->document.flags = 0;
     return mr_journal_add(&tracker->journal, &tracker->ledger, &claim, err);
 }
@@ -189,12 +199,6 @@ static mr_status take_mark(mr_tracker *tracker, const mr_item *item, mr_error *e
     const mr_mark *mark = &item->mark;
     MR_TRY(end_document(tracker, err));
     tracker->document = (mr_claim){mark->flags, mark->fingerprint, mark->key, mark->unit};
-    if (tracker->run->job->kafka) {
-        mr_receipts *receipts = item->receipts;
-        if (!receipts->entries)
-            receipts->entries = g_new0(uint32_t, receipts->count);
-        receipts->entries[item->record] = tracker->journal.entries;
-    }
     tracker->has_document = mark->flags & MR_CLAIM_FIRST;
     tracker->has_gaps |= mark->flags & MR_CLAIM_UNREADABLE && mark->unit == tracker->root;
     return tracker->has_document ? MR_OK : add_claim(tracker, item->bytes, NULL, 0, err);
@@ -207,11 +211,10 @@ static mr_status take_item(mr_tracker *tracker, mr_item *item, mr_error *err)
         return take_mark(tracker, item, err);
     case MR_ITEM_OPERATION:
         item->entry = tracker->journal.entries;
-        if (item->route && item->route->kind == MR_OP_DELETE_BY_FIELD)
-            return add_claim(tracker, MR_STR_NONE, NULL, 0, err);
-        return add_claim(tracker, item->id, item->route, 0, err);
+        return add_claim(tracker, MR_STR_NONE, item, 0, err);
     case MR_ITEM_RESULT:
-        return add_claim(tracker, item->id, NULL, 0, err);
+        item->entry = tracker->journal.entries;
+        return add_claim(tracker, tracker->state ? item->id : MR_STR_NONE, NULL, 0, err);
     case MR_ITEM_FAILURE:
         return tracker->has_document ? add_claim(tracker, MR_STR_NONE, NULL, MR_CLAIM_UNSURE, err)
                                      : MR_OK;
@@ -229,16 +232,4 @@ mr_status mr_tracker_journal(mr_tracker *tracker, mr_packet *part, mr_error *err
     for (size_t i = 0; i < part->count; i++)
         MR_TRY(take_item(tracker, &part->items[i], err));
     return mr_journal_flush(&tracker->journal, &tracker->ledger, err);
-}
-
-/* The runner's thread */
-
-void mr_tracker_note_failures(mr_tracker *tracker, const mr_receipts *settled)
-{
-    for (; settled; settled = settled->next_settled) {
-        for (uint32_t i = 0; settled->entries && settled->failed && i < settled->count; i++) {
-            if (settled->failed[i])
-                mr_journal_refuse(&tracker->journal, &tracker->ledger, settled->entries[i]);
-        }
-    }
 }

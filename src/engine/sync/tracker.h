@@ -2,6 +2,9 @@
  * The tracker joins a ledger to the lanes of a run. The connector's thread skips units; workers
  * skip documents, and put a mark before each of the others; the indexer's thread, which sees all in
  * order, journals the operations that follow a mark as that document's claims.
+ *
+ * Across Kafka, the runner sees no operations. It journals one claim without an id for each
+ * document, which is sure once that is done; the others come later (see engine/kafka/voyage.h).
  */
 #ifndef MR_ENGINE_SYNC_TRACKER_H
 #define MR_ENGINE_SYNC_TRACKER_H
@@ -26,6 +29,8 @@ struct mr_tracker {
     mr_lazy_set listed;
     mr_lazy_set keys; /* For a plan: those that were seen are to be updated. */
     bool has_gaps;
+    uint64_t pass;             /* A token, which is new after each merge. */
+    uint64_t stored_elsewhere; /* Operations that events reported in this pass. */
 
     /* Of the connector that is running. */
     uint64_t root;
@@ -41,9 +46,12 @@ struct mr_tracker {
    if this fails. */
 mr_status mr_tracker_open(mr_tracker *tracker, mr_run *run, mr_ledger_place place,
                           const mr_state *state, mr_error *err);
+/* Merges a journal that no whole pass wrote. */
+mr_status mr_tracker_recover(mr_tracker *tracker, mr_error *err);
 void mr_tracker_close(mr_tracker *tracker);
-/* Fails if a connector that was synced now cannot be, as when it has begun to move its files. */
-mr_status mr_tracker_check_connectors(const mr_tracker *tracker, mr_error *err);
+/* Fails if a connector that was synced now cannot be, as when it has begun to move its files.
+   Notes those that are to be synced now. */
+mr_status mr_tracker_check_connectors(mr_tracker *tracker, mr_error *err);
 /* What a merge is to know of the pass that has ended. */
 mr_merge mr_tracker_findings(mr_tracker *tracker);
 /* Makes that merge, in a transaction that it leaves open, and gets ready for another pass. */
@@ -63,7 +71,5 @@ mr_status mr_tracker_admit(mr_tracker *tracker, mr_doc *doc, const mr_item *orig
 void mr_tracker_mark_unreadable(const mr_item *origin, mr_packet *part);
 /* From the indexer's thread, before it sends any of the part. */
 mr_status mr_tracker_journal(mr_tracker *tracker, mr_packet *part, mr_error *err);
-/* From the runner's. Across Kafka, a failure is known only by the receipt of its record. */
-void mr_tracker_note_failures(mr_tracker *tracker, const mr_receipts *settled);
 
 #endif
