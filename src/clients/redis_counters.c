@@ -76,8 +76,8 @@ static mr_status log_in(redis_counters *self, mr_error *err)
 static mr_status ensure_connection(redis_counters *self, mr_error *err)
 {
     static mr_library library = {"libhiredis.so." G_STRINGIFY(HIREDIS_SONAME),
-                                 "redis.url needs the library hiredis", FUNCTIONS(MR_LIBRARY_NAME),
-                                 &hiredis};
+                                 "redis.url needs hiredis (the package libhiredis0.14)",
+                                 FUNCTIONS(MR_LIBRARY_NAME), &hiredis};
     if (self->context)
         return MR_OK;
     MR_TRY(mr_library_load(&library, err));

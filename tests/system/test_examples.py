@@ -24,7 +24,9 @@ def blocks(page, language):
 
 def shell(script, folder, **env):
     env = os.environ | CLEAN_ENV | {"PATH": f"{BUILD}:{os.environ['PATH']}"} | env
-    done = subprocess.run(["sh", "-ec", script], cwd=folder, env=env, capture_output=True, text=True)
+    done = subprocess.run(
+        ["sh", "-ec", script], cwd=folder, env=env, capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stderr
     assert not re.search("WARN|warning", done.stderr)
     return done.stdout
@@ -48,7 +50,9 @@ def test_each_example_is_listed_and_run():
     folders = {path.name for path in (ROOT / "examples").iterdir() if path.is_dir()}
     listed = re.findall(r"^\| \[(.*?)\]", (ROOT / "examples/README.md").read_text(), re.MULTILINE)
     assert set(listed) == folders
-    assert all(f"test_{name.replace('-', '_')}" in globals() for name in folders - {"plugin", "rag"})
+    assert all(
+        f"test_{name.replace('-', '_')}" in globals() for name in folders - {"plugin", "rag"}
+    )
 
 
 def test_demo(follow):
@@ -80,7 +84,11 @@ def test_database_sync(follow, millrace):
 
 
 def test_xml(follow):
-    assert only_hit(follow("xml"), "id", "subjects", "xml") == ["b2", ["the navy", "families"], None]
+    assert only_hit(follow("xml"), "id", "subjects", "xml") == [
+        "b2",
+        ["the navy", "families"],
+        None,
+    ]
 
 
 def test_feed(follow):

@@ -95,7 +95,7 @@ COMPLETERS = {
         read -ra COMP_WORDS <<<"$LINE"; COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
         _millrace millrace "${COMP_WORDS[-1]}"; printf '%s\\n' "${COMPREPLY[@]}" """,
     "zsh": """fpath=($SHARE/zsh/site-functions); autoload _millrace
-        _files() { echo job.conf }; _describe() { print -l ${offers%%:*} }
+        _files() { echo job.conf }; _describe() { print -l -- ${offers%%:*} }
         words=(${=LINE}); CURRENT=$#words; _millrace""",
     "fish": """source $SHARE/fish/vendor_completions.d/millrace.fish
         complete -C $LINE | cut -f 1""",
