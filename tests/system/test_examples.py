@@ -148,3 +148,20 @@ def test_relative_links_lead_somewhere():
             if not target.exists() or (anchor and anchor not in anchors(target)):
                 broken.append(f"{page.relative_to(ROOT)}: {path}#{anchor}")
     assert broken == []
+
+
+def test_the_index_leads_to_every_page():
+    listed = {path for path, _ in links(ROOT / "docs/README.md")} | {"README.md"}
+    assert {page.name for page in ROOT.glob("docs/*.md")} <= listed
+
+
+def test_the_first_pipeline(tmp_path):
+    page = ROOT / "docs/first-pipeline.md"
+    start, *rest = blocks(page, "sh")
+    shell(start, tmp_path)
+    config = tmp_path / "products.conf"
+    [stage] = blocks(page, "hocon")
+    config.write_text(config.read_text().replace("stages: [\n", f"stages: [\n{stage}"))
+    output = shell("exec 2>&1\n" + "".join(rest), tmp_path)
+    assert all(shown in output for shown in blocks(page, "text"))
+    assert "\n 1. W-100 " in output

@@ -51,6 +51,7 @@ XML = b"""<shop>
 SAMPLES = {
     "a.csv": CSV,
     "semicolons.CSV": b"\xef\xbb\xbfPrices\r\n\r\n" + CSV.replace(b",", b";"),
+    "classpath:a!b%20.csv": CSV,
     "a.tsv": CSV.replace(b",", b"\t"),
     "a.psv": CSV.replace(b",", b"|"),
     "a.json": json.dumps(json_lines(LINES.decode()), indent=2),
@@ -279,6 +280,7 @@ def test_a_folder_that_holds_the_config_and_its_output_can_be_run_again(millrace
         (["a.csv", "--output", "b.yaml"], "the config is HOCON"),
         (["a.csv", "--encoding", "klingon"], "klingon"),
         (["gone.csv"], "No such file or directory"),
+        (["s3://bucket/a.csv"], "init reads only local files"),
         (["empty"], "empty: found no records or documents"),
         (["header.csv"], "header.csv: found no records or documents"),
         (["noise.bin"], "noise.bin: found no records or documents"),

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "base/log.h"
 
@@ -45,11 +46,23 @@ static mr_status find_xml_records(mr_draft *draft, mr_error *err)
     return MR_OK;
 }
 
+static mr_status check_source(mr_draft *draft, mr_error *err)
+{
+    struct stat info;
+    if (stat(draft->source, &info) != 0)
+        return mr_fail(err, MR_ERR_FATAL, "%s%s", g_strerror(errno),
+                       strstr(draft->source, "://") ? "; init reads only local files" : "");
+    if (!S_ISREG(info.st_mode) && !S_ISDIR(info.st_mode))
+        return mr_fail(err, MR_ERR_FATAL, "a pipe or device cannot be sampled; save it to a file");
+    /* A config would take `file:1.csv` for a URI. */
+    if (g_uri_peek_scheme(draft->source))
+        draft->source = mr_arena_printf(draft->arena, "./%s", draft->source).ptr;
+    return MR_OK;
+}
+
 static mr_status learn(mr_draft *draft, mr_error *err)
 {
-    if (g_file_test(draft->source, G_FILE_TEST_EXISTS) &&
-        !g_file_test(draft->source, G_FILE_TEST_IS_REGULAR | G_FILE_TEST_IS_DIR))
-        return mr_fail(err, MR_ERR_FATAL, "a pipe or device cannot be sampled; save it to a file");
+    MR_TRY(check_source(draft, err));
     MR_TRY(mr_survey(draft, err));
     MR_TRY(find_xml_records(draft, err));
     uint64_t documents = 0;
