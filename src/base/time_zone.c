@@ -83,33 +83,39 @@ mr_status mr_zones_load(mr_zones *zones, mr_error *err)
     return MR_OK;
 }
 
+/* It stays unloaded if its file cannot be read. */
+static MR_NOINLINE void load(mr_region *region)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    GTimeZone *rules = region->loaded ? NULL
+                       : region->id   ? g_time_zone_new_identifier(region->id)
+                                      : g_time_zone_new_local();
+    if (rules) {
+        loaded_region *loaded = g_new0(loaded_region, 1);
+        loaded->rules = rules;
+        region->loaded = loaded;
+    }
+    pthread_mutex_unlock(&lock);
+}
+
 mr_region *mr_zones_find(mr_zones *zones, mr_str id)
 {
     char key[MAX_ID_LENGTH + 1];
     if (id.len > MAX_ID_LENGTH)
         return NULL;
     *(char *)mempcpy(key, id.ptr, id.len) = '\0';
-    return g_hash_table_lookup(zones->regions, key);
+    mr_region *region = g_hash_table_lookup(zones->regions, key);
+    if (region && !region->loaded)
+        load(region);
+    return region && region->loaded ? region : NULL;
 }
 
+/* Read now, since GLib would give UTC if the run later had no file descriptor to spare. */
 mr_region *mr_zones_system(mr_zones *zones)
 {
+    load(&zones->system);
     return &zones->system;
-}
-
-static MR_NOINLINE loaded_region *load(mr_region *region)
-{
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    pthread_mutex_lock(&lock);
-    if (!region->loaded) {
-        loaded_region *loaded = g_new0(loaded_region, 1);
-        loaded->rules = region->id ? g_time_zone_new_identifier(region->id) : NULL;
-        if (!loaded->rules)
-            loaded->rules = g_time_zone_new_local();
-        region->loaded = loaded;
-    }
-    pthread_mutex_unlock(&lock);
-    return region->loaded;
 }
 
 static int interval_at(GTimeZone *rules, int64_t instant)
@@ -152,8 +158,6 @@ static int64_t equivalent_time(int64_t local)
 static int32_t offset_of(mr_zone zone, int64_t local)
 {
     loaded_region *region = zone.region->loaded;
-    if (!region)
-        region = load(zone.region);
     int64_t span = local >> SPAN_BITS;
     uint64_t tag = (uint64_t)span << 1 | 1;
     _Atomic uint64_t *entry = &region->spans[(uint64_t)span % CACHED_SPANS];

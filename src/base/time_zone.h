@@ -24,7 +24,7 @@ mr_zones *mr_zones_new(void);
 void mr_zones_free(void *zones);
 /* Reads the list of regions, before threads share `zones`. Fails with MR_ERR_CONFIG. */
 mr_status mr_zones_load(mr_zones *zones, mr_error *err);
-/* NULL unless the list is loaded and has exactly this id. */
+/* NULL unless the list is loaded and has exactly this id, and the region's file can be read. */
 mr_region *mr_zones_find(mr_zones *zones, mr_str id);
 mr_region *mr_zones_system(mr_zones *zones);
 

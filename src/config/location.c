@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "config/config.h"
@@ -117,6 +118,20 @@ int mr_location_read(const char *path, size_t limit, mr_buf *out)
     int failure = got < 0 ? errno : 0;
     close(file);
     return failure;
+}
+
+bool mr_location_lacks_line_end(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !status.st_size)
+        return false;
+    char last;
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    bool lacks = pread(file, &last, 1, status.st_size - 1) == 1 && last != '\n';
+    close(file);
+    return lacks;
 }
 
 mr_str mr_without_byte_order_mark(mr_str text)

@@ -12,6 +12,8 @@ const char *mr_location_remote_scheme(const char *location);
 const char *mr_location_real_path(mr_arena *arena, const char *path);
 /* Reads a file or a pipe, and stops soon after `limit` bytes. Returns 0 or an errno. */
 int mr_location_read(const char *path, size_t limit, mr_buf *out);
+/* Whether a line added to the file would join its last, as after a full disk. */
+bool mr_location_lacks_line_end(const char *path);
 mr_str mr_without_byte_order_mark(mr_str text);
 
 #endif

@@ -116,16 +116,29 @@ bool mr_filter_keeps(const mr_field_filter *filter, mr_str name)
            (filter->whitelist.count == 0 || mr_str_list_has(filter->whitelist, name));
 }
 
+static void remove_unless_reserved(mr_field *field)
+{
+    if (field && !mr_field_is_reserved(mr_field_name(field)))
+        mr_field_assign(field, NULL);
+}
+
+/* Listed names are looked up, so the time is the sum of the two counts and not their product. */
 void mr_doc_filter(mr_doc *doc, const mr_field_filter *filter)
 {
-    if (filter->whitelist.count == 0 && filter->blacklist.count == 0)
+    mr_table *table = &doc->table;
+    for (size_t i = 0; i < filter->blacklist.count; i++)
+        remove_unless_reserved(mr_table_find(table, filter->blacklist.items[i]));
+    if (filter->whitelist.count == 0)
         return;
-    for (uint32_t i = 0; i < doc->table.count; i++) {
-        mr_field *field = &doc->table.fields[i];
-        if (!mr_field_is_reserved(mr_field_name(field)) &&
-            !mr_filter_keeps(filter, mr_field_name(field)))
-            mr_field_assign(field, NULL);
+    bool *is_listed = mr_arena_zero(doc->arena, table->count);
+    for (size_t i = 0; i < filter->whitelist.count; i++) {
+        const mr_field *field = mr_table_find(table, filter->whitelist.items[i]);
+        if (field)
+            is_listed[field - table->fields] = true;
     }
+    for (uint32_t i = 0; i < table->count; i++)
+        if (!is_listed[i])
+            remove_unless_reserved(&table->fields[i]);
 }
 
 void mr_doc_drop(mr_doc *doc)

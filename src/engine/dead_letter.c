@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "config/location.h"
 #include "engine/job/job.h"
 #include "millrace/json.h"
 #include "millrace/text.h"
@@ -119,7 +120,8 @@ mr_status mr_dead_letters_add(mr_dead_letters *letters, mr_str letter, mr_error 
     if (!letters->file) {
         g_autofree char *folder = g_path_get_dirname(letters->path);
         if (g_mkdir_with_parents(folder, 0777) != 0 ||
-            !(letters->file = fopen(letters->path, "ae")))
+            !(letters->file = fopen(letters->path, "ae")) ||
+            (mr_location_lacks_line_end(letters->path) && fputc('\n', letters->file) == EOF))
             return cannot_write(letters, err);
     }
     return fwrite(letter.ptr, letter.len, 1, letters->file) == 1 ? MR_OK

@@ -22,8 +22,11 @@ typedef struct {
     mr_str sheet_field;
     size_t *id_columns; /* NULL when ids come from row numbers. */
     mr_str id_start;    /* What goes before the row number in that case. */
-    size_t min_width;   /* Up to the last column that has a name. */
-    bool drops_cells;   /* Whether omit_cells has anything to do. */
+    /* Up to the last column that has a name. The shape ends there, since a spreadsheet can add
+       thousands of columns that no row reaches. */
+    size_t min_width;
+    const mr_str *columns; /* The name of each one's field. */
+    bool drops_cells;      /* Whether any cell can be omitted. */
 } table;
 
 static bool all_blank(const mr_str *cells, size_t count)
@@ -34,14 +37,13 @@ static bool all_blank(const mr_str *cells, size_t count)
     return true;
 }
 
-static mr_status check_width(const table *self, mr_str row, mr_arena *arena, bool *blank,
-                             mr_error *err)
+/* A row of the wrong width fails, unless it is blank. */
+static mr_status check_blank(const table *self, mr_str row, mr_arena *arena, mr_error *err)
 {
     mr_str_list cells;
     MR_TRY(mr_csv_split_all(&self->header.dialect, row, arena, &cells, err));
-    *blank = all_blank(cells.items, cells.count);
     size_t width = self->header.names.count;
-    if (*blank || (cells.count >= self->min_width && cells.count <= width))
+    if (all_blank(cells.items, cells.count))
         return MR_OK;
     return mr_fail(err, MR_ERR_DOCUMENT,
                    "the row has %zu cell%s, but the header on line %" PRIu64 " has %zu%s",
@@ -68,14 +70,25 @@ static mr_status make_id(const table *self, const mr_str *cells, uint64_t row_nu
     return mr_id_rule_apply(rule, values, arena, id, err);
 }
 
-/* Leaves out ignored terms, and the empty cells of columns that have no name. */
-static void omit_cells(const table *self, mr_str *cells)
+/* Whether a cell gives no field: an ignored term, or an empty cell of a column with no name. */
+static bool is_omitted(const table *self, size_t column, mr_str cell)
 {
-    mr_str_list names = self->header.names;
-    for (size_t i = 0; i < names.count; i++)
-        if ((!cells[i].len && !names.items[i].len) ||
-            mr_str_list_has(self->handler->ignored_terms, cells[i]))
+    return (!cell.len && !self->header.names.items[column].len) ||
+           mr_str_list_has(self->handler->ignored_terms, cell);
+}
+
+static mr_status make_doc(const table *self, mr_str *texts, size_t cell_count, mr_str id,
+                          mr_arena *arena, mr_doc **doc, mr_error *err)
+{
+    mr_str *cells = texts + LEADING_FIELDS;
+    for (size_t i = 0; self->drops_cells && i < cell_count; i++)
+        if (is_omitted(self, i, cells[i]))
             cells[i] = MR_STR_NONE;
+    *doc = mr_doc_from_texts(arena, self->shape, id, texts);
+    for (size_t i = self->min_width; MR_UNLIKELY(i < cell_count); i++)
+        if (cells[i].ptr)
+            MR_TRY(mr_doc_set_text(*doc, self->columns[i], cells[i], err));
+    return MR_OK;
 }
 
 static mr_status decode_row(const void *state, void **local, const mr_record *record,
@@ -86,27 +99,21 @@ static mr_status decode_row(const void *state, void **local, const mr_record *re
     MR_TRY(mr_encoding_check(handler->encoding.ptr, record->bytes, err));
 
     mr_arena *arena = mr_publisher_arena(publisher);
-    size_t width = self->header.names.count;
+    size_t width = MIN(self->header.names.count, record->bytes.len + 1);
     mr_str *texts = mr_arena_alloc(arena, (LEADING_FIELDS + width) * sizeof *texts);
     texts[0] = self->path;
     texts[1] = self->file_name;
     mr_csv_cells cells = {texts + LEADING_FIELDS, width};
     MR_TRY(mr_csv_split(&self->header.dialect, record->bytes, arena, &cells, err));
-    bool blank = false;
-    if (MR_LIKELY(cells.count == width))
-        blank = all_blank(cells.items, width);
-    else
-        MR_TRY(check_width(self, record->bytes, arena, &blank, err));
-    if (blank)
+    if (MR_UNLIKELY(cells.count < self->min_width || cells.count > width))
+        return check_blank(self, record->bytes, arena, err);
+    if (all_blank(cells.items, cells.count))
         return MR_OK;
-    while (cells.count < width)
-        cells.items[cells.count++] = MR_STR("");
 
     mr_str id;
     MR_TRY(make_id(self, cells.items, record->number, arena, &id, err));
-    if (self->drops_cells)
-        omit_cells(self, cells.items);
-    mr_doc *doc = mr_doc_from_texts(arena, self->shape, id, texts);
+    mr_doc *doc;
+    MR_TRY(make_doc(self, texts, cells.count, id, arena, &doc, err));
     if (self->sheet_name.ptr && !mr_doc_has(doc, self->sheet_field))
         MR_TRY(mr_doc_set_text(doc, self->sheet_field, self->sheet_name, err));
     const mr_value *row_number = mr_value_int(arena, (int64_t)record->number);
@@ -205,8 +212,12 @@ static void make_shape(table *self)
             self->drops_cells = true;
         }
     }
+    for (size_t i = 0; self->id_columns && i < handler->ids.fields.count; i++)
+        self->min_width = MAX(self->min_width, self->id_columns[i] + 1);
     warn_of_surprises(self, columns);
-    self->shape = mr_shape_new(self->arena, (mr_str_list){fields, LEADING_FIELDS + names.count});
+    self->columns = columns;
+    self->shape =
+        mr_shape_new(self->arena, (mr_str_list){fields, LEADING_FIELDS + self->min_width});
 }
 
 mr_status mr_csv_table_open(const mr_csv_handler *handler, mr_input *input,

@@ -12,6 +12,10 @@ enum {
     EXPANSION_FACTOR = 10,
     REFERENCE_COST = 32, /* So that empty entities count too. */
     MAX_REMEMBERED_NAMES = 1 << 16,
+    MAX_NAMES = 100000, /* Its table of names stops growing, so each costs more than the last. */
+    /* As in Java. libxml2 compares each with all before it, and reports none until then. */
+    MAX_ATTRIBUTES = 10000,
+    SHORTEST_ATTRIBUTE = sizeof " a=''" - 1,
 };
 
 struct mr_xml_parser {
@@ -38,6 +42,8 @@ static void on_error(void *argument, xmlError *error)
     if (error->level < XML_ERR_FATAL || parser->has_failed)
         return;
     parser->has_failed = true;
+    /* It would read on, beyond the reach of the limits. xmlStopParser is not safe here. */
+    parser->context->instate = XML_PARSER_EOF;
     /* The numbers in this message count from the fragment. */
     if (error->code == XML_ERR_TAG_NAME_MISMATCH && error->str1 && error->str2)
         mr_fail(parser->err, MR_ERR_DOCUMENT, "expected </%s>, found </%s>", error->str1,
@@ -49,17 +55,32 @@ static void on_error(void *argument, xmlError *error)
                     parser->first_line + (uint64_t)MAX(error->line, 1) - 1);
 }
 
+static void stop_at_limit(mr_xml_parser *parser)
+{
+    parser->has_failed = parser->met_limit = true;
+    xmlStopParser(parser->context);
+}
+
+static void check_names(mr_xml_parser *parser)
+{
+    if (MR_LIKELY(xmlDictSize(parser->context->dict) <= MAX_REMEMBERED_NAMES + MAX_NAMES) ||
+        parser->has_failed)
+        return;
+    mr_fail(parser->err, MR_ERR_DOCUMENT, "XML has more than %d different names", MAX_NAMES);
+    stop_at_limit(parser);
+}
+
 static void on_start(void *argument, const xmlChar *name, const xmlChar *prefix, const xmlChar *uri,
                      int namespace_count, const xmlChar **namespaces, int attribute_count,
                      int defaulted_count, const xmlChar **attributes)
 {
     mr_xml_parser *parser = argument;
     if (++parser->depth > parser->max_depth && !parser->has_failed) {
-        parser->has_failed = parser->met_limit = true;
         mr_fail(parser->err, MR_ERR_DOCUMENT, "XML is nested more than %zu deep (limits.maxDepth)",
                 parser->max_depth);
-        xmlStopParser(parser->context);
+        stop_at_limit(parser);
     }
+    check_names(parser);
     if (!parser->has_failed)
         parser->events->start(parser->data, prefix, name, attribute_count, attributes);
 }
@@ -82,6 +103,7 @@ static void on_text(void *argument, const xmlChar *text, int length)
 static void on_instruction(void *argument, const xmlChar *target, const xmlChar *text)
 {
     mr_xml_parser *parser = argument;
+    check_names(parser);
     if (!parser->has_failed && parser->events->aside)
         parser->events->aside(parser->data, target, mr_str_from((const char *)text));
 }
@@ -210,10 +232,47 @@ static mr_status outcome(const mr_xml_parser *parser)
     return parser->has_failed ? parser->err->status : MR_OK;
 }
 
+/* `tag` follows a `<`, and holds no other. */
+static size_t count_attributes(mr_str tag)
+{
+    if (strchr("!?/", tag.ptr[0]))
+        return 0;
+    size_t count = 0;
+    for (const char *at = tag.ptr, *end = at + tag.len; at < end && *at != '>'; at++) {
+        if (*at != '"' && *at != '\'')
+            continue;
+        count++;
+        if (!(at = memchr(at + 1, *at, (size_t)(end - at - 1))))
+            break;
+    }
+    return count;
+}
+
+/* No tag holds a `<`, so only long stretches without one are looked at. */
+static bool has_too_many_attributes(mr_str text)
+{
+    const size_t stretch = (size_t)MAX_ATTRIBUTES * SHORTEST_ATTRIBUTE;
+    const char *end = text.ptr + text.len;
+    for (const char *start = text.ptr; (size_t)(end - start) > stretch;) {
+        const char *next = memrchr(start, '<', stretch);
+        if (!next) {
+            next = memchr(start, '<', (size_t)(end - start));
+            if (start > text.ptr &&
+                count_attributes(mr_str_between(start, next ? next : end)) > MAX_ATTRIBUTES)
+                return true;
+        }
+        start = next ? next + 1 : end;
+    }
+    return false;
+}
+
 mr_status mr_xml_parse(mr_xml_parser *parser, mr_str text, uint64_t first_line,
                        const mr_xml_events *events, void *data, mr_error *err)
 {
     begin(parser, text.len, first_line, events, data, err);
+    if ((parser->met_limit = has_too_many_attributes(text)))
+        return mr_fail(err, MR_ERR_DOCUMENT, "an XML element has more than %d attributes",
+                       MAX_ATTRIBUTES);
     xmlFreeDoc(xmlCtxtReadMemory(parser->context, text.ptr, (int)text.len, NULL, NULL,
                                  PARSE_OPTIONS | XML_PARSE_IGNORE_ENC));
     return outcome(parser);

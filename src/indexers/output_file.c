@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "config/location.h"
+
 enum {
     BUFFER_BYTES = 256 << 10
 };
@@ -49,7 +51,7 @@ static FILE *open_stream(const mr_output_file *file)
         return copy < 0 ? NULL : fdopen(copy, "w");
     }
     g_autofree char *folder = g_path_get_dirname(file->path);
-    return g_mkdir_with_parents(folder, 0777) == 0 ? fopen(file->path, file->append ? "a+e" : "we")
+    return g_mkdir_with_parents(folder, 0777) == 0 ? fopen(file->path, file->append ? "ae" : "we")
                                                    : NULL;
 }
 
@@ -57,12 +59,9 @@ static FILE *open_stream(const mr_output_file *file)
 static mr_str preamble(const mr_output_file *file, mr_str header)
 {
     struct stat status;
-    char last;
-    int descriptor = fileno(file->stream);
-    if (!file->append || fstat(descriptor, &status) != 0 || status.st_size == 0)
+    if (!file->append || fstat(fileno(file->stream), &status) != 0 || status.st_size == 0)
         return header;
-    return pread(descriptor, &last, 1, status.st_size - 1) == 1 && last != '\n' ? MR_STR("\n")
-                                                                                : MR_STR("");
+    return file->path && mr_location_lacks_line_end(file->path) ? MR_STR("\n") : MR_STR("");
 }
 
 static bool write_bytes(mr_output_file *file, mr_str bytes)

@@ -1,4 +1,5 @@
 /* Pooled connections, each used by one caller at a time, and one exchange over them. */
+#include <errno.h>
 #include <isa-l/igzip_lib.h>
 
 #include "base/clock.h"
@@ -29,7 +30,8 @@ struct mr_connection {
     const mr_http_call *call;
     bool is_reply_too_large;
     bool met_link_local;
-    mr_error refusal; /* From the call's `receive`. */
+    bool lacks_descriptors; /* libcurl would blame the server. */
+    mr_error refusal;       /* From the call's `receive`. */
     int64_t heard_at;
     int times_sent;
     char error[CURL_ERROR_SIZE];
@@ -110,12 +112,16 @@ static int start_sending(void *data, char *peer, char *local, int peer_port, int
 }
 
 /* Sees the address that is really used: after each redirect, and whatever a name resolves to. */
-static curl_socket_t open_guarded_socket(void *data, curlsocktype purpose, struct curl_sockaddr *to)
+static curl_socket_t open_socket(void *data, curlsocktype purpose, struct curl_sockaddr *to)
 {
-    if (!mr_address_is_link_local(&to->addr))
-        return socket(to->family, to->socktype | SOCK_CLOEXEC, to->protocol);
-    ((mr_connection *)data)->met_link_local = true;
-    return CURL_SOCKET_BAD;
+    mr_connection *connection = data;
+    if (connection->http->settings.refuses_link_local && mr_address_is_link_local(&to->addr)) {
+        connection->met_link_local = true;
+        return CURL_SOCKET_BAD;
+    }
+    int descriptor = socket(to->family, to->socktype | SOCK_CLOEXEC, to->protocol);
+    connection->lacks_descriptors = descriptor < 0 && errno == EMFILE;
+    return descriptor;
 }
 
 static void configure_tls(mr_connection *connection)
@@ -150,7 +156,7 @@ static void configure(mr_connection *connection)
     SET(connection, ACCEPT_ENCODING, settings->use_compression ? "gzip" : NULL);
     SET(connection, FOLLOWLOCATION, settings->max_redirects ? 1L : 0L);
     SET(connection, MAXREDIRS, (long)settings->max_redirects);
-    SET(connection, OPENSOCKETFUNCTION, settings->refuses_link_local ? open_guarded_socket : NULL);
+    SET(connection, OPENSOCKETFUNCTION, open_socket);
     SET(connection, OPENSOCKETDATA, connection);
     SET(connection, ERRORBUFFER, connection->error);
     SET(connection, WRITEFUNCTION, receive);
@@ -282,6 +288,7 @@ static void aim(mr_connection *connection, const mr_outgoing *request)
     connection->error[0] = '\0';
     connection->call = call;
     connection->is_reply_too_large = connection->met_link_local = false;
+    connection->lacks_descriptors = false;
     connection->refusal.status = MR_OK;
     connection->times_sent = 0;
 }
@@ -350,7 +357,9 @@ static mr_status fail_transfer(mr_connection *connection, const mr_outgoing *req
     if (connection->is_reply_too_large)
         return mr_fail(err, MR_ERR_FATAL, "%s sent a reply of more than maxReplySize, %zu bytes",
                        http->service, connection->received.len);
-    const char *text = *connection->error ? connection->error : mr_curl.easy_strerror(result);
+    const char *text = connection->lacks_descriptors ? g_strerror(EMFILE)
+                       : *connection->error          ? connection->error
+                                                     : mr_curl.easy_strerror(result);
     /* libcurl may quote a proxy's URL. */
     const char *detail = mr_http_quote(http, request->arena,
                                        mr_without_credentials(request->arena, mr_str_from(text)));

@@ -39,8 +39,11 @@ static struct {
 static bool place_descriptors(const int *descriptors)
 {
     int copies[MR_SPAWN_DESCRIPTORS]; /* Out of the way, since one may sit in another's place. */
-    for (int i = 0; i < MR_SPAWN_DESCRIPTORS; i++)
+    for (int i = 0; i < MR_SPAWN_DESCRIPTORS; i++) {
         copies[i] = fcntl(descriptors[i], F_DUPFD_CLOEXEC, MR_SPAWN_DESCRIPTORS);
+        if (descriptors[i] >= 0 && copies[i] < 0)
+            return false;
+    }
     /* Libraries open descriptors without this flag. Linux before 5.11 lets those through. */
     close_range(MR_PROCESS_CHANNEL, ~0U, CLOSE_RANGE_CLOEXEC);
     for (int i = 0; i < MR_SPAWN_DESCRIPTORS; i++) {
@@ -63,11 +66,11 @@ static _Noreturn MR_NOINLINE void become_program(const launch *job)
         setrlimit(RLIMIT_DATA,
                   &(struct rlimit){(rlim_t)spec->memory_limit, (rlim_t)spec->memory_limit});
     int report = fcntl(job->report, F_DUPFD_CLOEXEC, MR_SPAWN_DESCRIPTORS);
-    if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == job->parent &&
+    if (report >= 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == job->parent &&
         (spec->interactive || setpgid(0, 0) == 0) && place_descriptors(job->descriptors) &&
         pthread_sigmask(SIG_SETMASK, &none, NULL) == 0)
         execve(job->path, (char *const *)spec->arguments, job->environment);
-    _exit(write(report, &errno, sizeof errno) < 0 ? 126 : 127);
+    _exit(write(report < 0 ? job->report : report, &errno, sizeof errno) < 0 ? 126 : 127);
 }
 
 static MR_NOINLINE pid_t start_child(const launch *job)
