@@ -8,7 +8,7 @@ CONFIGURE = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
 C_FILES = $(shell find examples include modules src tests bench -name '*.c' -o -name '*.h' -o -name '*.cpp')
 LINTERS = $(BUILD)/linters
 
-.PHONY: all models parquet library install deb demo rag test-programs test test-services fuzzers fuzz test-fuzz bench bench-scripts bench-stages bench-workloads bench-kafka docs lint format clean
+.PHONY: all models parquet library install deb demo rag test-programs test test-services fuzzers fuzz test-fuzz bench bench-scripts bench-stages bench-workloads bench-kafka soak docs lint format clean
 
 all:
 	@scripts/install-packages build
@@ -97,6 +97,10 @@ bench-kafka: all
 	@scripts/install-packages bench test services
 	@cmake --build $(BUILD) --target bulk_sink
 	$(PYTHON) bench/kafka_modes.py --millrace $(BUILD)/millrace $(BENCH_FLAGS)
+
+soak: all
+	@scripts/install-packages test services
+	$(PYTHON) bench/soak.py --millrace $(BUILD)/millrace $(BENCH_FLAGS)
 
 docs: all
 	$(BUILD)/millrace describe --markdown > docs/reference.md

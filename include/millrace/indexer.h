@@ -32,6 +32,7 @@ enum {
 typedef struct {
     mr_str identity; /* Differs once the index has been made anew. Absent if that cannot be told. */
     uint64_t count;  /* Its documents, those just sent included; 0 if there is no such index. */
+    bool count_lags; /* It may take a while to include those just sent. */
 } mr_index_facts;
 
 /*
@@ -70,7 +71,7 @@ typedef struct {
        searchable. Called for each index used, once a connector's documents have settled. */
     mr_status (*refresh)(void *self, mr_str index, mr_error *err);
     /* Optional; lets sync notice an index that was dropped or replaced. A plan calls it without
-       `open`, and it must then create nothing. */
+       `open`, and it must then create nothing. Without `start_rebuild`, a count can stop at 1. */
     mr_status (*inspect)(void *self, mr_str index, mr_arena *arena, mr_index_facts *facts,
                          mr_error *err);
     /* Optional, with `inspect`; for `run --rebuild`. After `open`, the first makes a new, empty
@@ -106,6 +107,8 @@ MR_API void mr_setup_backend(mr_setup *setup, const mr_backend_facts *facts);
 MR_API const mr_value *mr_setup_index_definition(const mr_setup *setup);
 /* From `prepare`: whether operations may carry external versions. */
 MR_API bool mr_setup_sends_versions(const mr_setup *setup);
+/* From `prepare`: whether the config has `sync`, and so may one day be rebuilt. */
+MR_API bool mr_setup_is_synced(const mr_setup *setup);
 
 typedef enum {
     MR_VERSION_INTERNAL, /* The backend's own: none is sent. */

@@ -176,6 +176,27 @@ def test_deletions_drift_and_rebuilds(millrace, index):
     assert sync(millrace, index, 300).counts == (0, 0, 0)
 
 
+def test_a_created_index_is_behind_an_alias_and_rebuilds_move_all_aliases(millrace, opensearch):
+    index = OpenSearchIndex(opensearch)
+    few, late = f"few-{index.name}", f"late-{index.name}"
+    definition = {"aliases": {few: {"filter": {"ids": {"values": ["1", "25"]}}}}}
+    index.settings["indexer"]["createIndex"] = str(millrace.write("i.json", json.dumps(definition)))
+    sync(millrace, index, 20)
+    assert index.names() == [f"{index.name}-first"]
+    opensearch.call("PUT", f"/{index.name}-first/_alias/{late}")
+    with querying(index) as answers:
+        sync(millrace, index, 30, "--rebuild")
+    assert set(answers) <= {20, 30}
+    assert (index.count(), index.count(few), index.count(late)) == (30, 2, 30)
+
+
+def test_the_aliases_of_a_plain_index_outlive_it(millrace, opensearch):
+    index = OpenSearchIndex(opensearch)
+    opensearch.call("PUT", f"/{index.name}", {"aliases": {f"also-{index.name}": {}}})
+    sync(millrace, index, 5, "--rebuild")
+    assert index.count(f"also-{index.name}") == 5
+
+
 @pytest.fixture(params=["postgres", "mariadb"])
 def database(request):
     return request.getfixturevalue(request.param)

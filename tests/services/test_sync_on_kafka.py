@@ -3,7 +3,6 @@
 import json
 
 import pytest
-from confluent_kafka import TopicPartition
 from confluent_kafka.admin import AdminClient
 from harness import sequence
 from kafka_kit import Site, eventually
@@ -118,15 +117,16 @@ def test_ids_that_a_killed_worker_made_up_are_not_left_behind(site, server):
     assert site.run("hybrid").counts == (0, 0, 0)
 
 
-def test_a_journal_that_has_expired_is_noticed(site, server):
+def test_a_journal_that_has_gone_is_noticed(site, server):
     configure(site, server, sequence(3))
     kill_runner_after(site, 3)
-    site.start("worker-indexer")
+    service = site.start("worker-indexer")
     eventually(lambda: site.committed(site.source) == 3)
+    service.stop()
     admin = AdminClient(site.client)
-    [done] = admin.delete_records([TopicPartition(site.journal, 0, -1)]).values()
-    done.result()
-    result = site.run("hybrid")
+    admin.delete_topics([site.journal])[site.journal].result()
+    eventually(lambda: site.journal not in site.topics())
+    result = site.run("external")
     assert "Not all that an earlier run wrote is known" in result.stderr
     assert result.counts == (3, 0, 0)
 

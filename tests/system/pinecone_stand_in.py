@@ -75,6 +75,7 @@ class Index(Plane):
         self.namespaces = defaultdict(dict)
         self.swallowed = set()  # Ids that an upsert neither stores nor counts.
         self.refused = set()  # Ids that fail their request.
+        self.lag = 0  # So many more times, the statistics show nothing.
 
     @property
     def records(self):
@@ -91,8 +92,16 @@ class Index(Plane):
             ("POST", "/vectors/update"): self.update,
             ("POST", "/vectors/delete"): self.delete,
             ("GET", "/vectors/list"): self.list_ids,
+            ("POST", "/describe_index_stats"): self.statistics,
         }[request.method, request.path]
         return Reply(200, action(request))
+
+    def statistics(self, request):
+        body_of(request)
+        self.lag -= 1
+        shown = self.namespaces if self.lag < 0 else {}
+        counts = {name: {"vectorCount": len(records)} for name, records in shown.items()}
+        return {"namespaces": counts, "totalVectorCount": sum(map(len, shown.values()))}
 
     def check_id(self, id):
         require(1 <= len(id) <= 512, f"ID length {len(id)} exceeds the limit of 512")

@@ -51,6 +51,13 @@ def test_of_a_replys_items_only_the_retryable_one_is_resent(millrace, server):
     assert result.counts == (2, 1, 0)
 
 
+def test_a_request_that_lands_after_its_repeat_does_not_undo_a_newer_one(millrace, server):
+    server.inject(Fault(delay=1.3), path="_bulk")
+    docs = [{"id": "a", "version": 1}, {"id": "a", "version": 2}]
+    send(millrace, server, docs, block={"requestTimeout": "1 s"})
+    assert [source["version"] for _, _, source in server.applied] == [1, 1, 2]
+
+
 def test_a_413_splits_the_batch_until_the_offender_stands_alone(millrace, server):
     server.max_body = 1_000_000
     docs = [{"id": str(i), "text": "x" * (2_000_000 if i == 3 else 400_000)} for i in range(6)]

@@ -417,3 +417,17 @@ def test_the_stage_checks_the_index_at_the_start_and_not_in_validation(millrace,
     assert server.requests == []
     assert "only a serverless one lists its ids" in emit([{"id": "a"}], code=1).stderr
     assert "Invalid API key." in emit([{"id": "a"}], code=1, apiKey="wrong").stderr
+
+
+def test_sync_notices_an_emptied_namespace_but_not_a_late_count(run, server, index, millrace):
+    def sent():
+        block = {"namespaces": {"a": "v", "b": "v"}}
+        return run(vectors("1", "2"), block, sync={}, retryTimeout=900).counts[0]
+
+    assert sent() == 2
+    index.lag = 1
+    assert sent() == 0
+    del index.namespaces["b"]
+    assert (sent(), len(index.namespaces["b"])) == (2, 2)
+    server.indexes.clear()
+    assert "dropped or replaced" in millrace.call("plan", "job.conf", env=CLEAN_ENV).stdout

@@ -343,3 +343,14 @@ def test_random_operations_through_faults_end_as_if_applied_in_order(run, server
         }
         for id, doc in survivors.items()
     }
+
+
+def test_sync_notices_an_emptied_or_dropped_class(run, server):
+    def sent():
+        return run([{"id": "a"}, {"id": "b"}], sync={}).counts[0]
+
+    assert (sent(), sent()) == (2, 0)
+    server.classes["Document"].objects.clear()
+    assert sent() == 2
+    server.classes.clear()
+    assert (sent(), ids(server)) == (2, ["a", "b"])

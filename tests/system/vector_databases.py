@@ -22,9 +22,10 @@ def deletion_by(field, value):
     return deletion(f"{field}={value}", by=field, equal=value)
 
 
-def run_backend(millrace, backend, block, docs, stages=(), code=0, **indexer):
+def run_backend(millrace, backend, block, docs, stages=(), code=0, sync=None, **indexer):
     """Runs documents into a backend, and checks that its key shows in nothing that is written."""
     settings = {"indexer": {"type": backend, **INDEXER, **indexer}, backend.lower(): block}
+    settings |= {} if sync is None else {"sync": sync}
     source = docs if isinstance(docs, dict) else millrace.documents(docs)
     result = millrace.run(source, stages, code=code, env=CLEAN_ENV, **settings)
     if key := block.get("apiKey"):

@@ -25,6 +25,7 @@ void mr_backend_state_init(mr_backend_state *backend, mr_run *run)
     *backend = (mr_backend_state){run, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
                                   .request_bytes = (size_t)plan->batch_bytes};
     mr_throttle_init(&backend->throttle, (size_t)plan->concurrency);
+    mr_stragglers_init(&backend->stragglers);
 }
 
 static uint64_t enter(mr_backend_state *backend)
@@ -55,6 +56,14 @@ static size_t bytes_of(load pending)
     return bytes;
 }
 
+/* A proxy's 502 or 504 says only that it gave up waiting. */
+static bool is_unanswered(const mr_error *cause)
+{
+    return cause->status == MR_ERR_SERVICE &&
+           (cause->http_status == MR_NO_REPLY || cause->http_status == 502 ||
+            cause->http_status == 504);
+}
+
 static mr_status attempt(mr_backend_state *backend, mr_request *request, load pending,
                          mr_error *err)
 {
@@ -75,6 +84,8 @@ static mr_status attempt(mr_backend_state *backend, mr_request *request, load pe
         request->retry_cause.status != MR_OK ||
         (status == MR_ERR_SERVICE && mr_http_status_is_transient(err->http_status));
     leave(backend, reply);
+    if (status != MR_OK && is_unanswered(err))
+        request->unanswered_for = MAX(request->unanswered_for, reply.nanoseconds);
     mr_arena_reset(request->arena);
     return status;
 }
@@ -232,5 +243,10 @@ mr_status mr_courier_deliver(mr_backend_state *backend, mr_request *request, mr_
 {
     load all = {shipment->operations, shipment->count};
     size_t first = request->plan->def->abilities & MR_CAN_MIX ? all.count : gather(all, is_write);
-    return deliver_in_two(backend, request, all, first, err);
+    MR_TRY(mr_stragglers_wait(&backend->stragglers, shipment, mr_run_cancel(backend->run), err));
+    request->unanswered_for = 0;
+    MR_TRY(deliver_in_two(backend, request, all, first, err));
+    if (request->unanswered_for)
+        mr_stragglers_hold(&backend->stragglers, shipment, request->unanswered_for);
+    return MR_OK;
 }

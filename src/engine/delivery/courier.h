@@ -3,6 +3,7 @@
 #define MR_ENGINE_DELIVERY_COURIER_H
 
 #include "engine/delivery/operation.h"
+#include "engine/delivery/stragglers.h"
 #include "engine/delivery/throttle.h"
 
 /* What all of a lane's couriers know of the backend. */
@@ -12,6 +13,7 @@ typedef struct {
     pthread_cond_t has_room;
     mr_throttle throttle;
     size_t in_flight;
+    mr_stragglers stragglers;
     _Atomic int64_t failing_since; /* 0 while it makes progress. */
     _Atomic int64_t next_warning;
     atomic_size_t request_bytes; /* The size to stay under, which a 413 lowers. */

@@ -49,6 +49,7 @@ void mr_dispatcher_free(mr_dispatcher *d)
          (link = g_queue_pop_head_link(d->unsettled.head ? &d->unsettled : &d->settled));)
         mr_shipment_free(link->data);
     g_hash_table_unref(d->holders);
+    mr_stragglers_clear(&d->backend.stragglers);
     g_free(d);
 }
 
@@ -180,4 +181,6 @@ void mr_dispatcher_finish(mr_dispatcher *d)
     d->has_ended = true;
     pthread_cond_broadcast(&d->has_work);
     pthread_mutex_unlock(&d->lock);
+    /* The next connector, or the next run, would not know of them. */
+    mr_stragglers_wait(&d->backend.stragglers, NULL, mr_run_stop_signal(d->run), &(mr_error){0});
 }

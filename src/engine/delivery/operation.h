@@ -48,7 +48,8 @@ struct mr_request {
     bool is_repeat;
     mr_buf buffer;
     mr_arena *arena;
-    mr_error retry_cause; /* Of an operation that may be sent again; MR_OK if there is none. */
+    mr_error retry_cause;   /* Of an operation that may be sent again; MR_OK if there is none. */
+    int64_t unanswered_for; /* The longest of the shipment's attempts whose outcome is not known. */
 };
 
 void mr_operation_refuse(mr_operation *operation, const char *reason, bool may_retry);

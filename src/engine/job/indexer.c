@@ -54,6 +54,11 @@ bool mr_setup_sends_versions(const mr_setup *setup)
     return indexer->version_type != MR_VERSION_INTERNAL && indexer->version_field.ptr;
 }
 
+bool mr_setup_is_synced(const mr_setup *setup)
+{
+    return ((const mr_setup_scope *)setup->engine)->job->settings.sync.enabled;
+}
+
 bool mr_indexer_retries(const mr_indexer_plan *plan, int http_status)
 {
     for (size_t i = 0; i < mr_value_count(plan->retryable_codes); i++) {

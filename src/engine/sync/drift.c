@@ -1,5 +1,11 @@
 /* Noticing an index that was dropped, emptied or replaced behind the ledger's back. */
+#include "base/clock.h"
 #include "engine/sync/steps.h"
+
+enum {
+    LONGEST_LAG_MILLISECONDS = 30000,
+    LOOK_MILLISECONDS = 500,
+};
 
 /* A backend that cannot tell, or a user who may only write, is no reason to stop. */
 static bool inspect(mr_tracker *tracker, const char *name, mr_index_facts *facts)
@@ -17,6 +23,20 @@ static bool inspect(mr_tracker *tracker, const char *name, mr_index_facts *facts
     return false;
 }
 
+/* Sending all again can cost much, so a count that may only be late gets time to rise. */
+static bool inspect_patiently(mr_tracker *tracker, const char *name, mr_index_facts *facts)
+{
+    int64_t deadline = mr_after_milliseconds(
+        MIN(LONGEST_LAG_MILLISECONDS, tracker->run->job->indexer.retry_timeout));
+    while (inspect(tracker, name, facts)) {
+        if (facts->count || !facts->count_lags || mr_now() >= deadline)
+            return true;
+        if (mr_run_sleep(tracker->run, LOOK_MILLISECONDS, &(mr_error){0}) != MR_OK)
+            break;
+    }
+    return false;
+}
+
 mr_status mr_drift_check(mr_tracker *tracker, mr_error *err)
 {
     mr_ledger *ledger = &tracker->ledger;
@@ -26,7 +46,7 @@ mr_status mr_drift_check(mr_tracker *tracker, mr_error *err)
     for (char *name, *identity;
          g_hash_table_iter_next(&indexes, (void **)&name, (void **)&identity);) {
         mr_index_facts facts;
-        if (!inspect(tracker, name, &facts))
+        if (!inspect_patiently(tracker, name, &facts))
             continue;
         bool is_other =
             *identity && facts.identity.len && !mr_str_equal(facts.identity, mr_str_from(identity));

@@ -12,6 +12,7 @@ typedef struct {
     mr_cluster cluster;
     bool updates;
     const mr_value *definition; /* For indexes that are absent, or NULL. */
+    bool starts_behind_alias;   /* The default index does, if it is created here. */
 
     pthread_mutex_t creation_lock;
     GHashTable *present_indexes;
@@ -19,7 +20,9 @@ typedef struct {
     /* In a rebuild, when the cluster's default index is the new one. */
     mr_str alias;
     mr_str old_index;
-    mr_arena *arena; /* The job's. */
+    const mr_value *old_aliases;
+    const mr_value *new_aliases; /* All that the new index gets when it goes live. */
+    mr_arena *arena;             /* The job's. */
 } mr_destination;
 
 /* indexes.c. An absent `index` is the default one. */

@@ -2,16 +2,23 @@
 #include "indexers/opensearch/destination.h"
 #include "millrace/json.h"
 
+static mr_status put(mr_cluster *cluster, const char *path, const mr_value *definition,
+                     mr_arena *arena, mr_cluster_reply *reply, mr_error *err)
+{
+    mr_buf body = {0};
+    mr_json_write_value(&body, definition);
+    mr_http_call call = {"PUT", path, .body = mr_buf_str(&body)};
+    mr_status status = mr_cluster_call(cluster, call, arena, reply, err);
+    mr_buf_free(&body);
+    return status;
+}
+
 static mr_status create(mr_destination *to, mr_str index, const char *path, mr_arena *arena,
                         mr_error *err)
 {
     mr_cluster *cluster = &to->cluster;
-    mr_buf body = {0};
-    mr_json_write_value(&body, to->definition);
     mr_cluster_reply reply;
-    mr_http_call call = {"PUT", path, .body = mr_buf_str(&body)};
-    mr_status status = mr_cluster_call(cluster, call, arena, &reply, err);
-    mr_buf_free(&body);
+    mr_status status = put(cluster, path, to->definition, arena, &reply, err);
 
     mr_str name = index.ptr ? index : cluster->index;
     if (status == MR_OK)
@@ -28,18 +35,47 @@ static mr_status create(mr_destination *to, mr_str index, const char *path, mr_a
                            MR_STR_ARG(name));
 }
 
+static bool is_refusal(mr_status status, const mr_error *err)
+{
+    return status == MR_ERR_SERVICE && !mr_http_status_is_transient(err->http_status);
+}
+
+static mr_status look_for(mr_cluster *cluster, const char *path, mr_arena *arena, mr_error *err)
+{
+    mr_cluster_reply reply;
+    mr_status status = mr_cluster_call(cluster, (mr_http_call){"HEAD", path}, arena, &reply, err);
+    return reply.http.status == 200 ? MR_OK : status;
+}
+
+/* A rebuild then need not delete an index that is being searched. The name is fixed, so that of
+   several processes only one can create it. */
+static mr_status create_behind_alias(mr_destination *to, const char *path, mr_arena *arena,
+                                     mr_error *err)
+{
+    mr_cluster *cluster = &to->cluster;
+    const mr_value *aliases =
+        mr_value_with_member(arena, mr_reply_member(to->definition, "aliases"), cluster->index,
+                             mr_builder_object(&(mr_builder){arena}));
+    mr_str name = mr_arena_concat(arena, cluster->index, MR_STR("-first"));
+    mr_cluster_reply reply;
+    mr_status status = put(cluster, mr_cluster_index_path(cluster, name, "", arena),
+                           mr_value_with_member(arena, to->definition, MR_STR("aliases"), aliases),
+                           arena, &reply, err);
+    if (status == MR_OK)
+        mr_log(MR_LOG_INFO, cluster->product, "Created the index '%s', behind the alias '%s'.",
+               name.ptr, cluster->index.ptr);
+    return is_refusal(status, err) ? look_for(cluster, path, arena, err) : status;
+}
+
 static mr_status create_if_absent(mr_destination *to, mr_str index, const char *path,
                                   mr_arena *arena, mr_error *err)
 {
-    mr_cluster_reply reply;
-    mr_status status =
-        mr_cluster_call(&to->cluster, (mr_http_call){"HEAD", path}, arena, &reply, err);
-    if (reply.http.status == 200)
-        return MR_OK;
-    /* A user may be allowed to create an index but not to look for it. */
-    if (status == MR_ERR_SERVICE && !mr_http_status_is_transient(err->http_status))
-        return create(to, index, path, arena, err);
-    return status;
+    mr_status status = look_for(&to->cluster, path, arena, err);
+    if (is_refusal(status, err) && err->http_status == 404 && !index.ptr &&
+        to->starts_behind_alias && !to->alias.ptr)
+        status = create_behind_alias(to, path, arena, err);
+    /* A user may be allowed to create this very index, but neither another nor to look for it. */
+    return is_refusal(status, err) ? create(to, index, path, arena, err) : status;
 }
 
 mr_status mr_ensure_index(mr_destination *to, mr_str index, mr_arena *arena, mr_error *err)

@@ -114,6 +114,8 @@ static void prepare(search_indexer *indexer, const char *product, mr_setup *setu
     indexer->to.arena = mr_setup_arena(setup);
     mr_cluster_prepare(cluster, product, setup, NULL);
     check_index(cluster->index, setup);
+    indexer->to.starts_behind_alias = mr_setup_is_synced(setup) && !cluster->is_serverless &&
+                                      !mr_index_name_fault(cluster->index);
     if (indexer->join.field.ptr)
         check_join(&indexer->join, setup);
     if (indexer->to.updates && mr_setup_sends_versions(setup))

@@ -99,6 +99,23 @@ static const mr_value *definition_like(const mr_value *live, mr_arena *arena)
     return mr_builder_object(&definition);
 }
 
+/* No alias may lead to the new index until it is full. Then all do, with their filters. */
+static void put_off_aliases(mr_destination *to, const mr_value *live)
+{
+    mr_arena *arena = to->arena;
+    const mr_value *none = mr_builder_object(&(mr_builder){arena});
+    to->old_aliases = mr_reply_member(live, "aliases");
+    to->new_aliases = mr_value_with_member(arena, none, to->alias, none);
+    const mr_value *lists[] = {to->old_aliases, mr_reply_member(to->definition, "aliases")};
+    for (size_t n = 0; n < MR_COUNT(lists); n++) {
+        for (size_t i = 0; i < mr_value_member_count(lists[n]); i++)
+            to->new_aliases =
+                mr_value_with_member(arena, to->new_aliases, mr_value_member_name(lists[n], i),
+                                     mr_value_member_at(lists[n], i));
+    }
+    to->definition = mr_value_with_member(arena, to->definition, MR_STR("aliases"), none);
+}
+
 mr_status mr_destination_start_rebuild(mr_destination *to, mr_error *err)
 {
     mr_cluster *cluster = &to->cluster;
@@ -111,10 +128,11 @@ mr_status mr_destination_start_rebuild(mr_destination *to, mr_error *err)
         return mr_fail(err, MR_ERR_FATAL, "the alias '%s' stands for several indexes",
                        cluster->index.ptr);
     to->old_index = mr_value_member_count(live) ? mr_value_member_name(live, 0) : MR_STR_NONE;
+    live = to->old_index.ptr ? mr_value_member_at(live, 0) : NULL;
     if (!to->definition)
-        to->definition =
-            definition_like(to->old_index.ptr ? mr_value_member_at(live, 0) : NULL, arena);
+        to->definition = definition_like(live, arena);
     to->alias = cluster->index;
+    put_off_aliases(to, live);
     cluster->index = mr_rebuilt_name(arena, to->alias);
     return mr_ensure_index(to, MR_STR_NONE, arena, err);
 }
@@ -138,25 +156,30 @@ static mr_status clone_old_index(mr_destination *to, mr_str copy, mr_error *err)
                 MR_STR("{\"settings\":{\"index.blocks.write\":null}}"), to->arena, err);
 }
 
-static void add_action(mr_buf *body, const char *action, mr_str index, mr_str alias)
+/* `alias` may be absent, and `details` NULL. */
+static void add_action(mr_buf *body, const char *action, mr_str index, mr_str alias,
+                       const mr_value *details, mr_arena *arena)
 {
-    mr_buf_printf(body, "%s{\"%s\":{\"index\":", body->len ? "," : "{\"actions\":[", action);
-    mr_json_write_string(body, index);
-    if (alias.ptr) {
-        mr_buf_append(body, MR_STR(",\"alias\":"));
-        mr_json_write_string(body, alias);
-    }
-    mr_buf_append(body, MR_STR("}}"));
+    details = mr_value_with_member(arena, details, MR_STR("index"), mr_value_string(arena, index));
+    if (alias.ptr)
+        details =
+            mr_value_with_member(arena, details, MR_STR("alias"), mr_value_string(arena, alias));
+    mr_buf_printf(body, "%s{\"%s\":", body->len ? "," : "{\"actions\":[", action);
+    mr_json_write_value(body, details);
+    mr_buf_put(body, '}');
 }
 
 static mr_status swap(mr_destination *to, bool replaces_index, mr_error *err)
 {
     mr_buf body = {0};
-    add_action(&body, "add", to->cluster.index, to->alias);
+    for (size_t i = 0; i < mr_value_member_count(to->new_aliases); i++)
+        add_action(&body, "add", to->cluster.index, mr_value_member_name(to->new_aliases, i),
+                   mr_value_member_at(to->new_aliases, i), to->arena);
     if (replaces_index)
-        add_action(&body, "remove_index", to->old_index, MR_STR_NONE);
-    else if (to->old_index.ptr)
-        add_action(&body, "remove", to->old_index, to->alias);
+        add_action(&body, "remove_index", to->old_index, MR_STR_NONE, NULL, to->arena);
+    for (size_t i = 0; !replaces_index && i < mr_value_member_count(to->old_aliases); i++)
+        add_action(&body, "remove", to->old_index, mr_value_member_name(to->old_aliases, i), NULL,
+                   to->arena);
     mr_buf_append(&body, MR_STR("]}"));
     mr_status status = tell(&to->cluster, "POST", "/_aliases", mr_buf_str(&body), to->arena, err);
     mr_buf_free(&body);

@@ -101,6 +101,37 @@ static mr_status open_index(void *self, mr_run *run, mr_error *err)
     return mr_pinecone_open(pinecone->connection, pinecone->cancel, &index, err);
 }
 
+static uint64_t count_in(const mr_value *namespaces, mr_str name)
+{
+    const mr_value *summary = mr_value_member(namespaces, name);
+    /* Pinecone's own default goes by both names. */
+    if (!summary && (!name.len || mr_str_equal(name, MR_STR("__default__"))))
+        summary = mr_value_member(namespaces, name.len ? MR_STR("") : MR_STR("__default__"));
+    return (uint64_t)mr_value_as_int(mr_value_member(summary, MR_STR("vectorCount")));
+}
+
+/* Each document is in every namespace, so the emptiest one counts. */
+static mr_status inspect(void *self, mr_str index, mr_arena *arena, mr_index_facts *facts,
+                         mr_error *err)
+{
+    const mr_pinecone_indexer *pinecone = self;
+    mr_http_call call = {"POST", "/describe_index_stats", .body = MR_STR("{}"),
+                         .cancel = pinecone->cancel};
+    MR_TRY(mr_pinecone_locate(pinecone->connection, index.ptr ? index : pinecone->settings.index,
+                              call.cancel, arena, &call.base, err));
+    if (!call.base)
+        return MR_OK;
+    const mr_value *statistics;
+    MR_TRY(mr_pinecone_call(pinecone->connection, &call, arena, &statistics, err));
+    const mr_value *namespaces = mr_value_member(statistics, MR_STR("namespaces"));
+    *facts = (mr_index_facts){.count = UINT64_MAX, .count_lags = true};
+    for (size_t i = 0; i < pinecone->namespaces.count; i++) {
+        uint64_t count = count_in(namespaces, pinecone->namespaces.keys[i]);
+        facts->count = count < facts->count ? count : facts->count;
+    }
+    return MR_OK;
+}
+
 const mr_indexer_def mr_indexer_pinecone = {
     .component =
         {
@@ -121,4 +152,5 @@ const mr_indexer_def mr_indexer_pinecone = {
     .open = open_index,
     .encode = mr_pinecone_encode,
     .send = mr_pinecone_send,
+    .inspect = inspect,
 };

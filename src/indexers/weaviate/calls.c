@@ -65,6 +65,19 @@ mr_status mr_weaviate_get_class(const mr_weaviate_session *session, const mr_val
     return MR_OK;
 }
 
+mr_status mr_weaviate_list(const mr_weaviate_session *session, const char *after, int most,
+                           const mr_value **objects, mr_error *err)
+{
+    mr_str path = mr_arena_printf(session->arena, "/v1/objects?class=%.*s&limit=%d&after=%s",
+                                  MR_STR_ARG(session->class_name), most, after);
+    const mr_value *reply;
+    MR_TRY(mr_weaviate_call(session, "GET", path.ptr, &reply, err));
+    *objects = mr_value_member(reply, MR_STR("objects"));
+    if (*objects && mr_value_kind(*objects) != MR_ARRAY)
+        *objects = NULL;
+    return MR_OK;
+}
+
 mr_status mr_weaviate_refusal(const mr_weaviate_session *session, const mr_value *errors,
                               mr_error *err)
 {

@@ -159,11 +159,8 @@ static mr_status scan_class(deletion *d, mr_error *err)
 {
     for (char after[] = MR_NIL_UUID;;) {
         mr_arena_reset(d->session.arena);
-        mr_str path = mr_arena_printf(d->session.arena, "/v1/objects?class=%.*s&limit=%d&after=%s",
-                                      MR_STR_ARG(d->session.class_name), SCAN_PAGE, after);
-        const mr_value *reply;
-        MR_TRY(mr_weaviate_call(&d->session, "GET", path.ptr, &reply, err));
-        const mr_value *objects = mr_value_member(reply, MR_STR("objects"));
+        const mr_value *objects;
+        MR_TRY(mr_weaviate_list(&d->session, after, SCAN_PAGE, &objects, err));
         mr_str uuid = MR_STR_NONE;
         for (size_t i = 0; i < mr_value_count(objects); i++) {
             const mr_value *object = mr_value_at(objects, i);

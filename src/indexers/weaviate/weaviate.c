@@ -179,6 +179,22 @@ static mr_status send_request(void *self, mr_request *request, mr_error *err)
     return mr_weaviate_write(&session, request, err);
 }
 
+/* Only GraphQL, which can be turned off, gives a whole count. */
+static mr_status inspect(void *self, mr_str index, mr_arena *arena, mr_index_facts *facts,
+                         mr_error *err)
+{
+    const mr_weaviate *weaviate = self;
+    mr_str name = mr_weaviate_class_name(arena, index.ptr ? index : weaviate->class_name);
+    mr_weaviate_session session = {weaviate, name, arena, &(mr_buf){0}};
+    const mr_value *found;
+    MR_TRY(mr_weaviate_get_class(&session, &found, err));
+    if (!found)
+        return MR_OK;
+    MR_TRY(mr_weaviate_list(&session, MR_NIL_UUID, 1, &found, err));
+    facts->count = mr_value_count(found);
+    return MR_OK;
+}
+
 const mr_indexer_def mr_indexer_weaviate = {
     .component =
         {
@@ -200,4 +216,5 @@ const mr_indexer_def mr_indexer_weaviate = {
     .close = disconnect,
     .encode = mr_weaviate_encode,
     .send = send_request,
+    .inspect = inspect,
 };

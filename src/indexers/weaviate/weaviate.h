@@ -42,6 +42,9 @@ mr_status mr_weaviate_call(const mr_weaviate_session *session, const char *metho
 /* `*schema` is NULL when there is no such class. */
 mr_status mr_weaviate_get_class(const mr_weaviate_session *session, const mr_value **schema,
                                 mr_error *err);
+/* The first objects of the class whose UUIDs come after that one. */
+mr_status mr_weaviate_list(const mr_weaviate_session *session, const char *after, int most,
+                           const mr_value **objects, mr_error *err);
 /* Turns the `errors` of one object into MR_ERR_SERVICE, with a status that says if it may pass. */
 mr_status mr_weaviate_refusal(const mr_weaviate_session *session, const mr_value *errors,
                               mr_error *err);

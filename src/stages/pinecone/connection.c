@@ -156,18 +156,24 @@ static mr_status create(const mr_pinecone *pinecone, const char *name, mr_cancel
     return mr_error_prefix(err, "cannot create the index '%s'", name);
 }
 
+static mr_status get_description(const mr_pinecone *pinecone, const char *name, mr_cancel *cancel,
+                                 mr_arena *arena, const mr_value **description, mr_error *err)
+{
+    mr_http_call call = {"GET", mr_arena_printf(arena, "/indexes/%s", name).ptr, .cancel = cancel};
+    return mr_pinecone_call(pinecone, &call, arena, description, err);
+}
+
 static mr_status describe(const mr_pinecone *pinecone, const char *name, mr_cancel *cancel,
                           mr_arena *arena, const mr_value **description, mr_error *err)
 {
-    mr_http_call call = {"GET", mr_arena_printf(arena, "/indexes/%s", name).ptr, .cancel = cancel};
-    mr_status status = mr_pinecone_call(pinecone, &call, arena, description, err);
+    mr_status status = get_description(pinecone, name, cancel, arena, description, err);
     if (!was_refused(status, err, 404))
         return status;
     if (!pinecone->definition)
         return mr_fail(err, MR_ERR_DOCUMENT,
                        "Pinecone has no index '%s'; indexer.createIndex can create it", name);
     MR_TRY(create(pinecone, name, cancel, arena, err));
-    return mr_pinecone_call(pinecone, &call, arena, description, err);
+    return get_description(pinecone, name, cancel, arena, description, err);
 }
 
 static mr_status check_state(const mr_pinecone *pinecone, const char *name, const char *state,
@@ -206,6 +212,18 @@ static mr_status find_url(const mr_pinecone *pinecone, const char *host, mr_aren
                        "the index's host is %s, which would get the API key in clear text",
                        mr_text_excerpt(mr_str_from(host)).text);
     return MR_OK;
+}
+
+mr_status mr_pinecone_locate(const mr_pinecone *pinecone, mr_str name, mr_cancel *cancel,
+                             mr_arena *arena, const char **url, mr_error *err)
+{
+    const mr_value *description;
+    *url = NULL;
+    mr_status status =
+        get_description(pinecone, mr_arena_copy(arena, name).ptr, cancel, arena, &description, err);
+    if (status != MR_OK)
+        return was_refused(status, err, 404) ? MR_OK : status;
+    return find_url(pinecone, text_of(description, "host", arena), arena, url, err);
 }
 
 static mr_status add_index(mr_pinecone *pinecone, const char *name, mr_cancel *cancel,

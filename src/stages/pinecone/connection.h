@@ -37,6 +37,9 @@ mr_status mr_pinecone_open(mr_pinecone *pinecone, mr_cancel *cancel,
 /* One attempt, whose success is remembered. An absent or unusable index is MR_ERR_DOCUMENT. */
 mr_status mr_pinecone_find(mr_pinecone *pinecone, mr_str name, mr_cancel *cancel,
                            const mr_pinecone_index **index, mr_error *err);
+/* Looks afresh, and creates nothing. `*url`, in `arena`, is NULL if there is no such index. */
+mr_status mr_pinecone_locate(const mr_pinecone *pinecone, mr_str name, mr_cancel *cancel,
+                             mr_arena *arena, const char **url, mr_error *err);
 /* As mr_http_send_json, but a spent quota is MR_ERR_FATAL, and a namespace that nothing was ever
    written to is taken as empty. */
 mr_status mr_pinecone_call(const mr_pinecone *pinecone, const mr_http_call *call, mr_arena *arena,
