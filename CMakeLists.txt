@@ -17,6 +17,7 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
     glib-2.0 icu-uc libfyaml libisal libpcre2-8 libxml-2.0 libxxhash sqlite3)
 # Loaded on first use, so only their headers are needed.
 pkg_check_modules(CURL REQUIRED libcurl>=7.87)
+pkg_check_modules(WEB REQUIRED libmicrohttpd>=0.9.75)
 pkg_check_modules(SQL REQUIRED libmariadb libpq>=15.1 odbc)
 pkg_check_modules(KAFKA REQUIRED hiredis rdkafka>=2.0)
 find_path(MODEST_HEADERS myhtml/myhtml.h REQUIRED)
@@ -37,10 +38,19 @@ foreach(layer base document config clients flow messaging engine formats connect
     set(below ${layer})
 endforeach()
 
+# The server is the program's alone, and has the dashboard built in.
+set(dashboard ${PROJECT_SOURCE_DIR}/src/server/dashboard)
+file(GLOB assets CONFIGURE_DEPENDS ${dashboard}/*)
+add_custom_command(OUTPUT assets.c DEPENDS ${assets} cmake/embed.cmake
+    COMMAND ${CMAKE_COMMAND} -DFOLDER=${dashboard} -DOUTPUT=assets.c -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+file(GLOB sources CONFIGURE_DEPENDS src/server/*.c)
+add_library(server STATIC ${sources} assets.c)
+target_link_libraries(server PUBLIC dependencies)
+
 # Plugins find the public API in the program itself, so all of it is linked in and exported.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(millrace ${sources} ${objects})
-target_link_libraries(millrace PRIVATE dependencies)
+target_link_libraries(millrace PRIVATE server)
 set_property(TARGET millrace PROPERTY ENABLE_EXPORTS ON)
 # For the C++ library that optional modules bring: see scripts/install-runtime.
 set_target_properties(millrace PROPERTIES BUILD_RPATH "$ORIGIN/lib" INSTALL_RPATH "$ORIGIN/lib")

@@ -7,6 +7,7 @@ PYTEST = MILLRACE_BUILD=$(BUILD) $(PYTHON) -m pytest -q -p no:cacheprovider $(PY
 CONFIGURE = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
 C_FILES = $(shell find examples include modules src tests bench -name '*.c' -o -name '*.h' -o -name '*.cpp')
 LINTERS = $(BUILD)/linters
+BIOME = $(BUILD)/biome/bin/biome
 
 .PHONY: all models parquet library install deb demo rag test-programs test test-services fuzzers fuzz test-fuzz bench bench-scripts bench-stages bench-workloads bench-kafka soak docs lint format clean
 
@@ -105,23 +106,30 @@ soak: all
 docs: all
 	$(BUILD)/millrace describe --markdown > docs/reference.md
 
+$(BIOME):
+	micromamba create --quiet --yes --prefix $(abspath $(BUILD))/biome --override-channels \
+		--channel conda-forge biome=2.4.10
+
 $(LINTERS)/installed: lint-requirements.txt
 	@scripts/install-packages lint
 	$(PYTHON) -m venv $(LINTERS)
 	$(LINTERS)/bin/pip install --quiet --requirement $<
 	@touch $@
 
-lint: models parquet test-programs $(LINTERS)/installed
+lint: models parquet test-programs $(LINTERS)/installed $(BIOME)
 	@scripts/install-packages lint
 	@clang-format --dry-run --Werror $(C_FILES)
 	$(LINTERS)/bin/ruff format --check .
 	$(LINTERS)/bin/ruff check .
 	$(LINTERS)/bin/mypy
+	$(BIOME) check --error-on-warnings
+	tsc --project .
 	@printf '%s\n' $(filter %.c %.cpp,$(C_FILES)) | xargs -n 8 -P "$$(nproc)" scripts/tidy $(BUILD)
 
-format: $(LINTERS)/installed
+format: $(LINTERS)/installed $(BIOME)
 	@clang-format -i $(C_FILES)
 	$(LINTERS)/bin/ruff format .
+	$(BIOME) check --write
 
 clean:
 	rm -rf $(BUILD)

@@ -27,7 +27,7 @@ typedef struct {
    the call that starts the process. */
 typedef struct {
     const char *const *arguments;   /* Ends with NULL. The first is looked up on PATH. No shell. */
-    const char *const *environment; /* "NAME=value" changes to millrace's own. Ends with NULL. */
+    const char *const *environment; /* Changes: "NAME=value", or "NAME" to unset. Ends with NULL. */
     mr_str input;                   /* Its standard input: a file, seekable as /dev/stdin. */
     mr_process_sink output;         /* Without one, standard output is thrown away. */
     mr_process_sink errors;
@@ -62,6 +62,8 @@ MR_API mr_status mr_process_receive(mr_process *process, mr_str *message, mr_err
 MR_API mr_status mr_process_wait(mr_process *process, mr_error *err);
 /* After an error: whether the time limit was the cause. */
 MR_API bool mr_process_timed_out(const mr_process *process);
+/* After mr_process_wait: what it exited with; or -1 if it was killed, by a limit or otherwise. */
+MR_API int mr_process_exit_code(const mr_process *process);
 
 /* The path of a file in the `modules` folder that was built or installed with this program. */
 MR_API const char *mr_module_file(mr_arena *arena, const char *name);

@@ -12,13 +12,19 @@
 _Thread_local mr_log_context mr_log_thread;
 const char *const mr_log_level_names[] = {"TRACE", "DEBUG", "INFO", "WARN", "ERROR", NULL};
 
-static mr_log_level threshold = MR_LOG_INFO;
+static _Atomic mr_log_level threshold = MR_LOG_INFO;
+static mr_log_format *chosen_format;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static char status[256];
 
 void mr_log_set_level(mr_log_level level)
 {
     threshold = level;
+}
+
+void mr_log_set_format(mr_log_format *format)
+{
+    chosen_format = format;
 }
 
 void mr_append_printable(mr_buf *out, mr_str text)
@@ -64,6 +70,33 @@ static void append_time(mr_buf *line)
     line->len += strftime(mr_buf_reserve(line, ROOM), ROOM, "%y/%m/%d %H:%M:%S", &local);
 }
 
+static void format_as_text(mr_buf *line, const mr_log_entry *entry)
+{
+    const mr_log_context *context = &entry->context;
+    append_time(line);
+    mr_buf_printf(line, " %s ", context->run_id ? context->run_id : "-");
+    mr_append_printable(line, context->doc_id.len ? context->doc_id : MR_STR("-"));
+    mr_buf_printf(line, " %s %s: ", mr_log_level_names[entry->level], entry->logger);
+    mr_append_printable(line, entry->message);
+    mr_buf_put(line, '\n');
+}
+
+void mr_log_write(const mr_log_entry *entry)
+{
+    mr_buf line = {0};
+    (chosen_format ? chosen_format : format_as_text)(&line, entry);
+    mr_log_print(mr_buf_str(&line));
+    mr_buf_free(&line);
+}
+
+void mr_log_announce(const mr_log_entry *entry)
+{
+    if (!chosen_format)
+        mr_log_print(entry->message);
+    else if (entry->message.len)
+        mr_log_write(entry);
+}
+
 void mr_log(mr_log_level level, const char *logger, const char *format, ...)
 {
     if (level < threshold)
@@ -72,14 +105,5 @@ void mr_log(mr_log_level level, const char *logger, const char *format, ...)
     va_start(args, format);
     g_autofree char *message = g_strdup_vprintf(format, args);
     va_end(args);
-
-    mr_buf line = {0};
-    append_time(&line);
-    mr_buf_printf(&line, " %s ", mr_log_thread.run_id ? mr_log_thread.run_id : "-");
-    mr_append_printable(&line, mr_log_thread.doc_id.len ? mr_log_thread.doc_id : MR_STR("-"));
-    mr_buf_printf(&line, " %s %s: ", mr_log_level_names[level], logger);
-    mr_append_printable(&line, mr_str_from(message));
-    mr_buf_put(&line, '\n');
-    mr_log_print(mr_buf_str(&line));
-    mr_buf_free(&line);
+    mr_log_write(&(mr_log_entry){level, logger, mr_str_from(message), mr_log_thread});
 }

@@ -4,6 +4,7 @@
 
 #include <glib.h>
 
+#include "base/log.h"
 #include "millrace/run.h"
 
 enum {
@@ -31,6 +32,25 @@ typedef struct {
     bool json;
     bool markdown;
     bool show_secrets;
+    /* For watching a run. */
+    const char *log_format;
+    const char *metrics_bind;
+    int64_t metrics_port;
+    const char *traced_id;
+    const char *report_path;
+    /* For `serve`. */
+    const char *bind;
+    int64_t port;
+    const char *tls_certificate;
+    const char *tls_key;
+    const char *config_folder;
+    mr_str_list allowed_variables;
+    int64_t most_runs;
+    bool one_run_per_config;
+    bool no_password;
+    /* For the commands that it starts. */
+    bool is_posted; /* The config is on standard input, and the operand only names it. */
+    const char *served_run_id;
 } mr_invocation;
 
 /* Each returns the exit status. The config's path is the first operand. */
@@ -41,6 +61,7 @@ int mr_command_replay(const mr_invocation *invocation);
 int mr_command_worker(const mr_invocation *invocation);
 int mr_command_indexer(const mr_invocation *invocation);
 int mr_command_worker_indexer(const mr_invocation *invocation);
+int mr_command_serve(const mr_invocation *invocation);
 int mr_command_validate(const mr_invocation *invocation);
 int mr_command_render(const mr_invocation *invocation);
 int mr_command_preview(const mr_invocation *invocation);
@@ -62,15 +83,31 @@ mr_job *mr_load_job(const mr_invocation *invocation, guint operand);
 mr_job *mr_load_job_without_connectors(const mr_invocation *invocation);
 /* Prints the job's errors and warnings; true if there are no errors. */
 bool mr_report_problems(const mr_job *job);
+bool mr_show_problems(mr_str lines, size_t errors);
 /* The job, planned for the command line's --mode. */
 mr_job *mr_load_job_for_run(const mr_invocation *invocation);
 /* Gives a valid job the command line's sync flags, or complains that it cannot honour them. */
 int mr_apply_sync_flags(mr_job *job, const mr_invocation *invocation);
-/* `run --watch`. `run_once` frees the job that it is given, and this frees `job`. */
-int mr_watch(mr_job *job, const mr_invocation *invocation, int (*run_once)(mr_job *job));
+/* Runs it, prints the summary and frees it. */
+int mr_run_job(mr_job *job, const mr_invocation *invocation);
+/* `run --watch`. It frees the job. */
+int mr_watch(mr_job *job, const mr_invocation *invocation);
+
+/* From here on, the first SIGINT or SIGTERM is only noted. */
+void mr_catch_signals(void);
+void mr_wait_for_signal(void);
 /* The signal that has asked the program to end, or 0. */
 int mr_signal_received(void);
 /* Executes with SIGINT and SIGTERM handled, and returns the exit status. */
 int mr_execute(mr_run *run);
+
+/* Around any command: sets the log's format, and opens the metrics port. */
+int mr_start_observing(const mr_invocation *invocation);
+void mr_stop_observing(void);
+/* mr_execute, in view of the metrics port, a trace and the server that started it. */
+int mr_execute_observed(mr_run *run, const mr_invocation *invocation);
+/* Prints the summary and writes the report. Returns `status`, unless that fails. */
+int mr_conclude(const mr_run *run, const mr_invocation *invocation, int status);
+mr_log_format mr_format_log_as_json;
 
 #endif

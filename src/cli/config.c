@@ -5,11 +5,22 @@
 #include "cli/cli.h"
 #include "engine/kafka/plan.h"
 
+static mr_job *load_posted(const mr_invocation *invocation)
+{
+    g_autofree char *text = NULL;
+    gsize length = 0;
+    g_file_get_contents("/dev/stdin", &text, &length, NULL);
+    return mr_job_parse_posted(invocation->registry, (mr_str){text ? text : "", length},
+                               invocation->operands->pdata[0], invocation->allowed_variables);
+}
+
 static mr_job *load_with(mr_job *(*load)(mr_registry *, const char *, mr_str_list),
                          const mr_invocation *invocation, guint operand)
 {
-    mr_job *job =
-        load(invocation->registry, invocation->operands->pdata[operand], invocation->overrides);
+    mr_job *job = invocation->is_posted
+                      ? load_posted(invocation)
+                      : load(invocation->registry, invocation->operands->pdata[operand],
+                             invocation->overrides);
     if (!mr_job_error_count(job))
         mr_log_set_level(job->settings.log.level);
     return job;
@@ -31,13 +42,17 @@ mr_job *mr_load_job_without_connectors(const mr_invocation *invocation)
     return fetched(load_with(mr_job_load_service, invocation, 0));
 }
 
-bool mr_report_problems(const mr_job *job)
+bool mr_show_problems(mr_str lines, size_t errors)
 {
-    size_t errors = mr_job_error_count(job);
-    mr_log_print(mr_job_problems(job));
+    mr_log_announce(&(mr_log_entry){errors ? MR_LOG_ERROR : MR_LOG_WARN, "Config", lines});
     if (errors)
         mr_complain(MR_EXIT_FAILED, "the config has %zu error%s", errors, errors == 1 ? "" : "s");
     return errors == 0;
+}
+
+bool mr_report_problems(const mr_job *job)
+{
+    return mr_show_problems(mr_job_problems(job), mr_job_error_count(job));
 }
 
 static void print_outline(const mr_job *job, const char *path)

@@ -145,6 +145,15 @@ static bool is_flag(const char *argument, const char *name)
     return argument[0] == '-' && g_ascii_strcasecmp(argument + 1 + (argument[1] == '-'), name) == 0;
 }
 
+static int carry_out(const mr_cli_command *command, const mr_invocation *invocation)
+{
+    int status = mr_start_observing(invocation);
+    if (status == MR_EXIT_OK)
+        status = command->run(invocation);
+    mr_stop_observing();
+    return status;
+}
+
 static int run_lucille_form(char **arguments, mr_invocation *invocation)
 {
     const mr_cli_command *run = mr_cli_find_command("run");
@@ -172,7 +181,7 @@ static int run_lucille_form(char **arguments, mr_invocation *invocation)
     int status = render ? mr_command_render(invocation) : MR_EXIT_OK;
     if (status == MR_EXIT_OK && validate)
         return mr_command_validate(invocation);
-    return render ? status : mr_command_run(invocation);
+    return render ? status : carry_out(run, invocation);
 }
 
 static int show_help(const mr_cli_command *command, FILE *stream)
@@ -211,7 +220,7 @@ static int dispatch(char **arguments, mr_invocation *invocation)
     if (!command)
         return unknown_command(*arguments);
     int status = parse_arguments(command, arguments + 1, invocation);
-    return status == MR_EXIT_OK ? command->run(invocation) : status;
+    return status == MR_EXIT_OK ? carry_out(command, invocation) : status;
 }
 
 static void set_up_process(void)

@@ -10,7 +10,8 @@ int mr_complain(int status, const char *format, ...)
     va_start(args, format);
     g_autofree char *message = g_strdup_vprintf(format, args);
     va_end(args);
-    (void)fprintf(stderr, "millrace: %s\n", message);
+    g_autofree char *line = g_strconcat("millrace: ", message, "\n", NULL);
+    mr_log_announce(&(mr_log_entry){MR_LOG_ERROR, "Command", mr_str_from(line)});
     return status;
 }
 

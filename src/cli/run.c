@@ -80,21 +80,17 @@ mr_job *mr_load_job_for_run(const mr_invocation *invocation)
     return job;
 }
 
-/* Frees the job. */
-static int run_and_summarise(mr_job *job)
+int mr_run_job(mr_job *job, const mr_invocation *invocation)
 {
-    mr_run *run = mr_run_new(job);
-    if (can_show_progress(job))
+    const char *id = invocation->served_run_id;
+    mr_run *run = id ? mr_run_new_with_id(job, id) : mr_run_new(job);
+    if (can_show_progress(job) && g_strcmp0(invocation->log_format, "json") != 0)
         run->observer.progress = show_progress;
-    int status = mr_execute(run);
+    int status = mr_execute_observed(run, invocation);
     mr_error err;
     if (job->is_replay && mr_replay_finish(run, &err) != MR_OK)
         status = mr_complain(MR_EXIT_FAILED, "%s", err.message);
-
-    mr_buf summary = {0};
-    mr_run_write_summary(run, &summary);
-    mr_log_print(mr_buf_str(&summary));
-    mr_buf_free(&summary);
+    status = mr_conclude(run, invocation, status);
     /* A thread that is stuck in a write holds a lock that a normal exit would wait for. */
     if (job->has_stuck_threads)
         _exit(status);
@@ -107,15 +103,14 @@ int mr_command_run(const mr_invocation *invocation)
 {
     mr_job *job = mr_load_job_for_run(invocation);
     if (!mr_report_problems(job))
-        return run_and_summarise(job);
+        return mr_run_job(job, invocation);
     int status = mr_apply_sync_flags(job, invocation);
     if (status != MR_EXIT_OK) {
         mr_job_free(job);
         return status;
     }
     if (job->settings.connectors)
-        return invocation->watch ? mr_watch(job, invocation, run_and_summarise)
-                                 : run_and_summarise(job);
+        return invocation->watch ? mr_watch(job, invocation) : mr_run_job(job, invocation);
     mr_job_free(job);
     return mr_complain(MR_EXIT_FAILED,
                        "the config has no connectors; 'millrace test' runs its tests");
@@ -126,7 +121,7 @@ static int replay_topic(const mr_invocation *invocation, const char *topic)
     mr_job *job = mr_load_job_without_connectors(invocation);
     mr_fail_topic_plan_replay(job, topic);
     mr_report_problems(job);
-    return run_and_summarise(job);
+    return mr_run_job(job, invocation);
 }
 
 int mr_command_replay(const mr_invocation *invocation)
@@ -137,7 +132,7 @@ int mr_command_replay(const mr_invocation *invocation)
     mr_job *job = mr_load_job(invocation, 0);
     mr_error err;
     if (!mr_report_problems(job) || mr_replay_plan(job, from, &err) == MR_OK)
-        return run_and_summarise(job);
+        return mr_run_job(job, invocation);
     mr_job_free(job);
     return mr_complain(MR_EXIT_FAILED, "%s", err.message);
 }

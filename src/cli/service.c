@@ -16,7 +16,7 @@ static int serve(const mr_invocation *invocation, mr_role role)
         return MR_EXIT_FAILED;
     }
     mr_run *run = mr_run_new(job);
-    mr_execute(run);
+    mr_execute_observed(run, invocation);
     /* A signal is how a service ends, and it leaves nothing unfinished. */
     int status = mr_run_is_aborted(run) ? MR_EXIT_FAILED : MR_EXIT_OK;
     const mr_counts *counts = &run->results->counts;
@@ -24,6 +24,7 @@ static int serve(const mr_invocation *invocation, mr_role role)
            "Stopped. %" PRIu64 " docs succeeded. %" PRIu64 " docs failed. %" PRIu64
            " docs dropped.",
            counts->succeeded, counts->failed, counts->dropped);
+    status = mr_conclude(run, invocation, status);
     if (job->has_stuck_threads)
         _exit(status);
     mr_run_free(run);

@@ -19,11 +19,24 @@ static void on_signal(int number)
     sem_post(&woken);
 }
 
-/* A handler can neither lock nor log, so this thread does it. */
-static void *interrupt_on_signal(void *run)
+void mr_catch_signals(void)
+{
+    sem_init(&woken, 0, 0);
+    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+}
+
+void mr_wait_for_signal(void)
 {
     while (sem_wait(&woken) != 0)
         ;
+}
+
+/* A handler can neither lock nor log, so this thread does it. */
+static void *interrupt_on_signal(void *run)
+{
+    mr_wait_for_signal();
     if (received) {
         mr_run_interrupt(run);
         mr_log_thread.run_id = mr_run_id(run);
@@ -37,12 +50,9 @@ int mr_execute(mr_run *run)
 {
     mr_thread thread = {0};
     mr_error err;
-    sem_init(&woken, 0, 0);
+    mr_catch_signals();
     if (mr_thread_start(&thread, "signals", interrupt_on_signal, run, &err) != MR_OK)
         return mr_complain(MR_EXIT_FAILED, "%s", err.message);
-    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
 
     mr_run_result result = mr_run_execute(run);
     sem_post(&woken);

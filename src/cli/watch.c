@@ -105,15 +105,14 @@ static void wait_for_change(const watcher *w, mr_job *job)
 }
 
 /* A job runs once, so each run loads the config again. The flags are for the first alone. */
-static void watch(watcher *w, mr_job *first, const mr_invocation *invocation,
-                  int (*run_once)(mr_job *job))
+static void watch(watcher *w, mr_job *first, const mr_invocation *invocation)
 {
     mr_job *model = mr_load_job(invocation, 0);
     for (mr_job *job = first;; job = mr_load_job_for_run(invocation)) {
         watch_sources(w, job);
         if (job == g_steal_pointer(&first) ||
             (mr_report_problems(job) && job->settings.sync.enabled))
-            run_once(job);
+            mr_run_job(job, invocation);
         else
             mr_job_free(job);
         if (!mr_signal_received())
@@ -125,12 +124,12 @@ static void watch(watcher *w, mr_job *first, const mr_invocation *invocation,
     mr_job_free(model);
 }
 
-int mr_watch(mr_job *job, const mr_invocation *invocation, int (*run_once)(mr_job *job))
+int mr_watch(mr_job *job, const mr_invocation *invocation)
 {
     watcher w = {inotify_init1(IN_CLOEXEC | IN_NONBLOCK),
                  g_hash_table_new_full(NULL, NULL, NULL, g_free),
                  g_ptr_array_new_with_free_func(free)};
-    watch(&w, job, invocation, run_once);
+    watch(&w, job, invocation);
     close(w.events);
     g_hash_table_unref(w.folders);
     g_ptr_array_unref(w.roots);

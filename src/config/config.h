@@ -24,6 +24,9 @@ const mr_config *mr_config_load(mr_arena *arena, const char *path, mr_str_list o
 /* The same for HOCON text; `name` stands for the file in messages. */
 const mr_config *mr_config_parse(mr_arena *arena, mr_str text, const char *name,
                                  mr_problems *problems);
+/* For text from outside: it includes nothing, and reads only the variables that are allowed. */
+const mr_config *mr_config_parse_posted(mr_arena *arena, mr_str text, const char *name,
+                                        mr_str_list allowed, mr_problems *problems);
 const mr_config *mr_config_parse_properties(mr_arena *arena, mr_str text, const char *name,
                                             mr_problems *problems);
 

@@ -187,6 +187,10 @@ static const char *include_local(mr_loader *loader, const mr_include *include, c
 
 void mr_load_include(mr_loader *loader, const mr_include *include)
 {
+    if (loader->allowed) {
+        mr_loader_stop(loader, include->place, "a posted config cannot include anything");
+        return;
+    }
     if (!mr_loader_spend(loader, include->place, INCLUDE_BYTES))
         return;
     mr_error err;

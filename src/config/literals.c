@@ -62,7 +62,7 @@ static bool is_meant(const mr_loader *loader, const mr_reference *reference)
     const mr_node *node = loader->root;
     for (char **key = keys; node && *key; key++)
         node = mr_config_get(node, *key);
-    return node || getenv(name);
+    return node || mr_loader_variable(loader, name);
 }
 
 static bool find_meant(const mr_loader *loader, const char *text, mr_reference *reference)

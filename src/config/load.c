@@ -95,10 +95,11 @@ const mr_config *mr_config_load(mr_arena *arena, const char *path, mr_str_list o
 }
 
 static const mr_config *parse(mr_arena *arena, mr_str text, mr_syntax syntax, const char *name,
-                              mr_problems *problems)
+                              const mr_str_list *allowed, mr_problems *problems)
 {
     size_t earlier_errors = problems->errors;
     mr_loader loader = new_loader(arena, name, problems);
+    loader.allowed = allowed;
     loader.root = mr_load_text(
         (mr_source){&loader, mr_arena_copy(arena, mr_str_from(name)).ptr, text, syntax});
     return complete(&loader, (mr_str_list){0}, earlier_errors);
@@ -107,11 +108,17 @@ static const mr_config *parse(mr_arena *arena, mr_str text, mr_syntax syntax, co
 const mr_config *mr_config_parse(mr_arena *arena, mr_str text, const char *name,
                                  mr_problems *problems)
 {
-    return parse(arena, text, MR_SYNTAX_HOCON, name, problems);
+    return parse(arena, text, MR_SYNTAX_HOCON, name, NULL, problems);
+}
+
+const mr_config *mr_config_parse_posted(mr_arena *arena, mr_str text, const char *name,
+                                        mr_str_list allowed, mr_problems *problems)
+{
+    return parse(arena, text, MR_SYNTAX_HOCON, name, &allowed, problems);
 }
 
 const mr_config *mr_config_parse_properties(mr_arena *arena, mr_str text, const char *name,
                                             mr_problems *problems)
 {
-    return parse(arena, text, MR_SYNTAX_PROPERTIES, name, problems);
+    return parse(arena, text, MR_SYNTAX_PROPERTIES, name, NULL, problems);
 }

@@ -28,6 +28,7 @@ typedef struct {
     size_t depth;                    /* Of the value being parsed. */
     size_t substitutions;            /* How many have been parsed. */
     const struct mr_source *reading; /* The innermost open file. */
+    const mr_str_list *allowed;      /* See mr_config_parse_posted; else NULL. */
     GArray *literals;                /* Strings that hold a `${`; made on first use. */
 } mr_loader;
 
@@ -50,6 +51,9 @@ void *mr_loader_stop(mr_loader *loader, mr_place place, const char *format, ...)
 bool mr_loader_check_size(mr_loader *loader, mr_place place, size_t bytes);
 bool mr_loader_check_depth(mr_loader *loader, mr_place place, size_t depth);
 bool mr_loader_spend(mr_loader *loader, mr_place place, size_t bytes);
+
+/* NULL if it is not set, or the config may not read it. */
+const char *mr_loader_variable(const mr_loader *loader, const char *name);
 
 mr_node *mr_node_new(mr_loader *loader, int kind, mr_place place);
 /* Copies `text`. */

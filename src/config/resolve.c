@@ -84,7 +84,7 @@ static mr_node *follow(resolver *state, mr_node *value, mr_str_list path)
 
 static mr_node *from_environment(resolver *state, const mr_node *substitution)
 {
-    const char *text = getenv(substitution->text.ptr);
+    const char *text = mr_loader_variable(state->loader, substitution->text.ptr);
     if (!text)
         return NULL;
     if (!state->variables)
@@ -132,8 +132,11 @@ static mr_node *substitute(resolver *state, const mr_node *node)
                     "${%s} is part of a cycle: it depends on itself, and has no earlier value",
                     name.text);
     bool is_variable = mr_reference_is_variable(&(mr_reference){.name = node->text});
-    return fail(state, node->place, "${%s} is not set in the config or the environment%s",
-                name.text, is_variable ? "" : suggest_key(state, node->parts));
+    const char *outside = state->loader->allowed
+                              ? "among the variables that the server allows (--allow-env)"
+                              : "the environment";
+    return fail(state, node->place, "${%s} is not set in the config or %s%s", name.text, outside,
+                is_variable ? "" : suggest_key(state, node->parts));
 }
 
 /* Merges */

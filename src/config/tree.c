@@ -39,6 +39,12 @@ bool mr_loader_spend(mr_loader *loader, mr_place place, size_t bytes)
     return mr_loader_check_size(loader, place, loader->spent);
 }
 
+const char *mr_loader_variable(const mr_loader *loader, const char *name)
+{
+    return !loader->allowed || mr_str_list_has(*loader->allowed, mr_str_from(name)) ? g_getenv(name)
+                                                                                    : NULL;
+}
+
 mr_node *mr_node_new(mr_loader *loader, int kind, mr_place place)
 {
     mr_loader_spend(loader, place, MR_CONFIG_VALUE_BYTES);

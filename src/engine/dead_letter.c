@@ -4,37 +4,24 @@
 #include <errno.h>
 
 #include "config/location.h"
+#include "document/json_put.h"
 #include "engine/job/job.h"
-#include "millrace/json.h"
 #include "millrace/text.h"
-
-static void write_text(mr_buf *out, const char *key, mr_str text)
-{
-    if (!text.ptr)
-        return;
-    mr_buf_printf(out, ",\"%s\":", key);
-    if (mr_utf8_valid_prefix(text) == text.len) {
-        mr_json_write_string(out, text);
-    } else {
-        g_autofree char *valid = g_utf8_make_valid(text.ptr, (gssize)text.len);
-        mr_json_write_string(out, mr_str_from(valid));
-    }
-}
 
 static void write_route(mr_buf *out, const mr_route *route)
 {
     static const char *const kinds[] = {[MR_OP_WRITE] = "write",
                                         [MR_OP_DELETE] = "delete",
                                         [MR_OP_DELETE_BY_FIELD] = "deleteByField"};
-    write_text(out, "operation", mr_str_from(kinds[route->kind]));
-    write_text(out, "index", route->index);
-    write_text(out, "field", route->field);
-    write_text(out, "value", route->value);
+    mr_json_put_text(out, "operation", mr_str_from(kinds[route->kind]));
+    mr_json_put_text(out, "index", route->index);
+    mr_json_put_text(out, "field", route->field);
+    mr_json_put_text(out, "value", route->value);
 }
 
 static void write_record(mr_buf *out, mr_str record)
 {
-    write_text(out, "record", record);
+    mr_json_put_text(out, "record", record);
     if (mr_utf8_valid_prefix(record) < record.len) {
         mr_buf_append(out, MR_STR(",\"recordBase64\":\""));
         mr_base64_append(out, record);
@@ -42,7 +29,8 @@ static void write_record(mr_buf *out, mr_str record)
     }
 }
 
-void mr_failure_write_letter(mr_buf *out, mr_str connector, const mr_failure *failure)
+void mr_failure_write_letter(mr_buf *out, const char *run_id, mr_str connector,
+                             const mr_failure *failure)
 {
     if (failure->letter.ptr) {
         mr_buf_append(out, failure->letter);
@@ -50,16 +38,17 @@ void mr_failure_write_letter(mr_buf *out, mr_str connector, const mr_failure *fa
         return;
     }
     mr_buf_printf(out, "{\"version\":%d,\"phase\":\"%s\"", MR_DEAD_LETTER_VERSION, failure->phase);
-    write_text(out, "connector", connector);
-    write_text(out, "source", mr_str_from(failure->source));
+    mr_json_put_string(out, "runId", run_id);
+    mr_json_put_text(out, "connector", connector);
+    mr_json_put_text(out, "source", mr_str_from(failure->source));
     if (failure->line)
-        mr_buf_printf(out, ",\"line\":%" G_GUINT64_FORMAT, failure->line);
-    write_text(out, "stage", failure->stage);
-    write_text(out, "resumeAt", failure->resume_at);
-    write_text(out, "id", failure->id);
+        mr_json_put_count(out, "line", failure->line);
+    mr_json_put_text(out, "stage", failure->stage);
+    mr_json_put_text(out, "resumeAt", failure->resume_at);
+    mr_json_put_text(out, "id", failure->id);
     if (failure->route)
         write_route(out, failure->route);
-    write_text(out, "error", mr_str_from(failure->cause));
+    mr_json_put_text(out, "error", mr_str_from(failure->cause));
     if (failure->record.ptr)
         write_record(out, failure->record);
     if (failure->doc || failure->json.len)

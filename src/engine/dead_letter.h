@@ -26,7 +26,8 @@ typedef struct mr_failure {
     mr_str json;
 } mr_failure;
 
-void mr_failure_write_letter(mr_buf *out, mr_str connector, const mr_failure *failure);
+void mr_failure_write_letter(mr_buf *out, const char *run_id, mr_str connector,
+                             const mr_failure *failure);
 /* "file:line: stage 'name': cause", for the log. */
 void mr_failure_describe(mr_buf *out, const mr_failure *failure);
 
@@ -34,7 +35,7 @@ typedef struct {
     char *path;
     char *real_folder; /* Set when the path is the default. */
     FILE *file;
-    bool was_used;
+    _Atomic bool was_used;
 } mr_dead_letters;
 
 /* A NULL `path` is the default. Nothing is created until the first letter. */

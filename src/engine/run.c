@@ -1,17 +1,34 @@
 /* Making, stopping and asking about a run. */
 #include "engine/run.h"
 
+#include "engine/kafka/plan.h"
 #include "engine/lane/lane.h"
 
+static const char *backend_name(const mr_job *job)
+{
+    if (job->kafka && job->kafka->role != MR_ROLE_INDEXER &&
+        job->kafka->role != MR_ROLE_WORKER_INDEXER)
+        return "Kafka";
+    return job->indexer.def ? job->indexer.def->component.name : NULL;
+}
+
 mr_run *mr_run_new(mr_job *job)
+{
+    g_autofree char *id = g_uuid_string_random();
+    return mr_run_new_with_id(job, id);
+}
+
+mr_run *mr_run_new_with_id(mr_job *job, const char *id)
 {
     mr_job_fetch(job);
     mr_run *run = g_new0(mr_run, 1);
     run->job = job;
-    run->id = g_uuid_string_random();
+    run->id = g_strdup(id);
+    run->gauges = g_ptr_array_new_with_free_func(mr_gauges_free);
+    run->backend_name = backend_name(job);
     run->results = g_new0(mr_connector_result, job->connector_count);
     mr_dead_letters_init(&run->dead_letters, job->dead_letter_path, run->id);
-    mr_causes_init(&run->causes);
+    run->causes = mr_causes_new();
     pthread_mutex_init(&run->lock, NULL);
     mr_cancel_init(&run->aborted);
     mr_cancel_init(&run->stopping);
@@ -23,8 +40,9 @@ void mr_run_free(mr_run *run)
     if (run->job->has_stuck_threads)
         return;
     mr_dead_letters_clear(&run->dead_letters);
-    mr_causes_clear(&run->causes);
+    mr_causes_free(run->causes);
     mr_buf_free(&run->sync.examples);
+    g_ptr_array_unref(run->gauges);
     g_free(run->results);
     g_free(run->id);
     g_free(run);

@@ -7,6 +7,8 @@
 #include "base/cancel.h"
 #include "engine/causes.h"
 #include "engine/job/job.h"
+#include "engine/observe/gauges.h"
+#include "engine/observe/trace.h"
 
 /* Documents, children included. */
 typedef struct {
@@ -18,15 +20,19 @@ typedef struct {
     _Atomic uint64_t dropped;
 } mr_counts;
 
+typedef enum {
+    MR_CONNECTOR_SKIPPED,
+    MR_CONNECTOR_COMPLETE,
+    MR_CONNECTOR_FAILED
+} mr_connector_state;
+
 typedef struct {
-    enum {
-        MR_CONNECTOR_SKIPPED,
-        MR_CONNECTOR_COMPLETE,
-        MR_CONNECTOR_FAILED
-    } state;
+    _Atomic mr_connector_state state;
     mr_counts counts;
-    uint64_t unsettled; /* Records that were published but whose fate the run did not see. */
-    int64_t nanoseconds;
+    _Atomic uint64_t unsettled; /* Published records whose fate the run has not seen. */
+    _Atomic int64_t started_at;
+    _Atomic int64_t ended_at;
+    mr_gauges *_Atomic gauges;      /* NULL until its threads are made. */
     const char *_Atomic fail_topic; /* Set if failed documents go there. */
 } mr_connector_result;
 
@@ -61,27 +67,6 @@ typedef struct {
     double seconds_left; /* Negative when unknown. */
 } mr_progress;
 
-typedef enum {
-    MR_STEP_PUBLISHED,
-    MR_STEP_PROCESSED,
-    MR_STEP_BYPASSED, /* Its conditions did not hold. */
-    MR_STEP_EMITTED,
-    MR_STEP_FAILED,
-    MR_STEP_DROPPED,
-    MR_STEP_FINISHED, /* It left the pipeline, for the indexer. */
-    MR_STEP_INDEXED,
-} mr_step_kind;
-
-/* One thing that happened to a document. Members that do not apply are NULL. */
-typedef struct {
-    mr_step_kind kind;
-    const mr_stage_plan *stage;
-    mr_doc *before;
-    mr_doc *doc;
-    mr_str text; /* The cause of a failure, or the operation that would be sent. */
-    mr_str id;   /* Of what failed. */
-} mr_step;
-
 /* Set these before mr_run_execute. */
 typedef struct {
     void *data;
@@ -99,11 +84,22 @@ struct mr_run {
     mr_packet *recording; /* Makes the run a test, which like a preview leaves no trace. */
     mr_connector_result *results;
     mr_dead_letters dead_letters;
-    mr_causes causes;
+    mr_causes *causes;
     mr_tracker *tracker; /* While a ledger is open. */
     mr_sync_result sync;
     bool indexer_is_open;
-    int64_t nanoseconds;
+
+    mr_trace *trace; /* Borrowed; may be set before mr_run_execute. */
+    GPtrArray *gauges;
+    const char *backend_name;
+    mr_backend_gauge backend;
+    _Atomic int64_t started_at;
+    _Atomic int64_t ended_at;
+    atomic_bool is_ready;  /* Its stages have started and its backend has answered. */
+    atomic_bool is_stuck;  /* A worker is past worker.maxProcessingSecs. */
+    atomic_bool is_paused; /* Any thread may set it: the source waits, and the rest drains. */
+    atomic_bool has_ended;
+    mr_run_result result;
 
     atomic_bool interrupted;
     mr_cancel aborted;
@@ -113,6 +109,8 @@ struct mr_run {
     mr_error failure;     /* The first one. */
 };
 
+/* mr_run_new, with an id that the caller chose. */
+mr_run *mr_run_new_with_id(mr_job *job, const char *id);
 /* Fails the run, from any thread. `what` is the summary's text; `cause` may be NULL. */
 void mr_run_abort(mr_run *run, const char *what, const mr_error *cause);
 /* After a connector: false if the run has ended, else it is no longer stopping. */
@@ -127,10 +125,22 @@ static inline bool mr_run_is_observed(const mr_run *run)
     return run->observer.step || run->recording || run->job->settings.sync.only_plans;
 }
 
+static inline bool mr_run_traces(const mr_run *run, mr_str id)
+{
+    return MR_UNLIKELY(run->trace != NULL) && mr_trace_follows(run->trace, id);
+}
+
+static inline void mr_run_trace(const mr_run *run, mr_step step)
+{
+    if (MR_UNLIKELY(run->trace != NULL))
+        mr_trace_step(run->trace, &step);
+}
+
 static inline void mr_run_observe(const mr_run *run, mr_step step)
 {
     if (MR_UNLIKELY(run->observer.step != NULL))
         run->observer.step(run->observer.data, &step);
+    mr_run_trace(run, step);
 }
 
 #endif

@@ -40,6 +40,7 @@ static void run_phases(mr_run *run, const mr_connector_plan *connector, mr_lane 
 {
     const mr_connector_def *def = connector->def;
     mr_error err;
+    run->is_ready = true;
     if (call_hook(run, connector, def->pre_execute, "preExecute failed.")) {
         if (lane)
             mr_lane_run(lane);
@@ -72,7 +73,8 @@ static void run_connector(mr_run *run, size_t index)
 {
     const mr_connector_plan *connector = &run->job->connectors[index];
     mr_connector_result *result = &run->results[index];
-    int64_t started = mr_now();
+    result->ended_at = 0;
+    result->started_at = mr_now();
     if (!run->job->is_service)
         mr_log(MR_LOG_INFO, "Runner", "Running connector %s.", connector->name.ptr);
     if (connector->pipeline && connector->state && mr_run_keeps_ledgers(run))
@@ -81,8 +83,8 @@ static void run_connector(mr_run *run, size_t index)
         mr_run_with_pipeline(run, connector, result);
     else if (!mr_run_is_preview(run))
         run_phases(run, connector, NULL);
-    result->nanoseconds = mr_now() - started;
     result->state = mr_run_goes_on(run) ? MR_CONNECTOR_COMPLETE : MR_CONNECTOR_FAILED;
+    result->ended_at = mr_now();
 }
 
 void mr_run_connectors(mr_run *run)
@@ -117,11 +119,8 @@ static mr_run_result result_of(const mr_run *run)
     return had_failures ? MR_RUN_HAD_FAILED_DOCUMENTS : MR_RUN_SUCCEEDED;
 }
 
-mr_run_result mr_run_execute(mr_run *run)
+static mr_run_result execute(mr_run *run)
 {
-    if (mr_job_error_count(run->job))
-        return MR_RUN_FAILED;
-    int64_t started = mr_now();
     mr_log_thread.run_id = run->id;
     if (run->job->settings.kafka.client.bootstrap_servers.ptr && !run->job->kafka &&
         !mr_run_is_replay(run))
@@ -134,8 +133,15 @@ mr_run_result mr_run_execute(mr_run *run)
     if (!close_indexer(run))
         fail_last_connector(run);
     mr_kafka_end_run(run);
-
-    run->nanoseconds = mr_now() - started;
     mr_log_thread.run_id = NULL;
     return result_of(run);
+}
+
+mr_run_result mr_run_execute(mr_run *run)
+{
+    run->started_at = mr_now();
+    run->result = mr_job_error_count(run->job) ? MR_RUN_FAILED : execute(run);
+    run->ended_at = mr_now();
+    run->has_ended = true;
+    return run->result;
 }

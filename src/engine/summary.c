@@ -49,6 +49,22 @@ static void write_error(const mr_run *run, mr_buf *out)
         mr_buf_put(out, '.');
 }
 
+static void write_bottleneck(const mr_run *run, mr_bottleneck bottleneck, mr_buf *out)
+{
+    if (bottleneck.kind == MR_BOTTLENECK_UNKNOWN)
+        return;
+    mr_buf_append(out, MR_STR("  Bottleneck: "));
+    if (bottleneck.stage)
+        mr_buf_printf(out, "stage %s (%s)", bottleneck.stage->name.ptr,
+                      bottleneck.stage->def->component.name);
+    else if (bottleneck.kind == MR_BOTTLENECK_BACKEND)
+        mr_buf_printf(out, "the backend (%s)", run->backend_name);
+    else
+        mr_buf_printf(out, "the source%s",
+                      bottleneck.kind == MR_BOTTLENECK_PARSING ? " (parsing its records)" : "");
+    mr_buf_printf(out, ", for %.0f%% of the time.\n", 100 * bottleneck.share);
+}
+
 static void write_connector(const mr_run *run, size_t index, mr_buf *out)
 {
     const mr_connector_result *result = &run->results[index];
@@ -65,7 +81,8 @@ static void write_connector(const mr_run *run, size_t index, mr_buf *out)
         write_counts(result, out);
     else
         mr_buf_append(out, MR_STR(" No pipeline configured."));
-    mr_buf_printf(out, " Time: %.2f secs.\n", mr_seconds(result->nanoseconds));
+    mr_buf_printf(out, " Time: %.2f secs.\n", mr_seconds(result->ended_at - result->started_at));
+    write_bottleneck(run, mr_gauges_bottleneck(result->gauges), out);
 }
 
 static void write_counters(const mr_stage_plan *stage, mr_buf *out)
@@ -89,7 +106,7 @@ static void write_failures(const mr_run *run, mr_buf *out)
     for (size_t i = 0; i < count; i++)
         has_any |= results[i].fail_topic != NULL;
     if (has_any)
-        mr_causes_write(&run->causes, out);
+        mr_causes_write(run->causes, out);
     for (size_t i = 0; i < count; i++) {
         if (results[i].fail_topic && (!i || results[i - 1].fail_topic != results[i].fail_topic))
             mr_buf_printf(out, "The topic %s has failed documents.\n", results[i].fail_topic);
@@ -109,5 +126,5 @@ void mr_run_write_summary(const mr_run *run, mr_buf *out)
             write_counters(&run->job->pipelines[p].stages[i], out);
     }
     write_failures(run, out);
-    mr_buf_printf(out, "Run took %.2f secs.\n", mr_seconds(run->nanoseconds));
+    mr_buf_printf(out, "Run took %.2f secs.\n", mr_seconds(run->ended_at - run->started_at));
 }

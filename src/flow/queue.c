@@ -1,6 +1,8 @@
 /* Bounded packet queues. */
 #include "flow/queue.h"
 
+#include <math.h>
+
 #include "base/clock.h"
 
 void mr_queue_init(mr_queue *queue, mr_load limit)
@@ -108,6 +110,18 @@ mr_packet *mr_queue_take(mr_queue *queue)
 static bool first_is_due(const mr_queue *queue)
 {
     return queue->first && queue->first->number == queue->next_number;
+}
+
+mr_queue_state mr_queue_look(mr_queue *queue)
+{
+    pthread_mutex_lock(&queue->lock);
+    mr_queue_state state = {queue->load, 0, first_is_due(queue), queue->ended};
+    pthread_mutex_unlock(&queue->lock);
+    const mr_load *limit = &queue->limit;
+    state.fill = fmin(1, fmax((double)state.load.packets / (double)limit->packets,
+                              fmax((double)state.load.items / (double)limit->items,
+                                   (double)state.load.bytes / (double)limit->bytes)));
+    return state;
 }
 
 bool mr_queue_put_part(mr_queue *queue, mr_packet *part)

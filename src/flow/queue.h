@@ -31,8 +31,16 @@ typedef enum {
     MR_TAKE_ABORTED,
 } mr_take;
 
+typedef struct {
+    mr_load load;
+    double fill;       /* From 0 to 1, of the nearest of its limits. */
+    bool is_first_due; /* Of parts: the next in order is there to take. */
+    bool has_ended;
+} mr_queue_state;
+
 void mr_queue_init(mr_queue *queue, mr_load limit);
 void mr_queue_clear(mr_queue *queue);
+mr_queue_state mr_queue_look(mr_queue *queue);
 /* No more will be put. What is queued can still be taken. */
 void mr_queue_end(mr_queue *queue);
 /* Wakes everyone; nothing more is put or taken. */

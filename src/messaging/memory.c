@@ -93,6 +93,16 @@ static bool take_settled(mr_messenger *messenger, int64_t deadline, mr_receipts 
     return is_open;
 }
 
+static mr_queue_state look_at_packets(mr_messenger *messenger)
+{
+    return mr_queue_look(&memory(messenger)->packets);
+}
+
+static mr_queue_state look_at_parts(mr_messenger *messenger)
+{
+    return mr_queue_look(&memory(messenger)->parts);
+}
+
 static void abort_all(mr_messenger *messenger)
 {
     mr_queue_abort(&memory(messenger)->packets);
@@ -121,6 +131,8 @@ mr_messenger *mr_memory_messenger_new(size_t workers, size_t items, size_t bytes
         .settle = settle,
         .end_settled = end_settled,
         .take_settled = take_settled,
+        .look_at_packets = look_at_packets,
+        .look_at_parts = look_at_parts,
         .abort = abort_all,
         .free = free_all,
     };

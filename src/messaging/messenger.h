@@ -33,6 +33,9 @@ struct mr_messenger {
        false when there will be no more. */
     bool (*take_settled)(mr_messenger *messenger, int64_t deadline, mr_receipts **settled);
 
+    mr_queue_state (*look_at_packets)(mr_messenger *messenger);
+    mr_queue_state (*look_at_parts)(mr_messenger *messenger);
+
     /* Ends every wait, now and later. */
     void (*abort)(mr_messenger *messenger);
     void (*free)(mr_messenger *messenger);

@@ -66,9 +66,10 @@ class Result:
 
     @property
     def failures(self):
-        """The run's dead letters."""
+        """The run's dead letters, less the run's id."""
         match = re.search(r"^Failed documents are in (.+)$", self.stderr, re.MULTILINE)
-        return json_lines((self.folder / match[1]).read_text()) if match else []
+        letters = json_lines((self.folder / match[1]).read_text()) if match else []
+        return [{k: v for k, v in letter.items() if k != "runId"} for letter in letters]
 
     @property
     def events(self):

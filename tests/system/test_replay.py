@@ -43,7 +43,8 @@ def test_each_letter_re_enters_where_it_failed(millrace):
     assert sorted(result.docs, key=lambda doc: doc["id"]) == [
         {"id": i, "trail": ["a", "b"], "batched": [True]} for i in "0123"
     ]
-    assert result.failures == [letter for letter in json_lines(before) if "record" in letter]
+    (again,) = set(letters.parent.iterdir()) - {letters}
+    assert json_lines(again.read_text()) == [x for x in json_lines(before) if "record" in x]
     assert "this record never became a document" in result.stderr
     assert letters.read_text() == before
 

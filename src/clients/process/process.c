@@ -31,6 +31,7 @@ struct mr_process {
     struct pollfd ends[MR_SPAWN_DESCRIPTORS]; /* By the child's numbers; -1 when closed. */
     int64_t deadline;
     bool timed_out;
+    bool was_cut_short;
     mr_buf received;
     size_t delivered; /* How much of `received` is the message that the caller holds. */
     mr_buf last_words;
@@ -152,8 +153,10 @@ static mr_status pump_running(mr_process *process, short channel_events, mr_erro
 
 static mr_status kill_on_error(mr_process *process, mr_status status)
 {
-    if (status != MR_OK)
+    if (status != MR_OK) {
+        process->was_cut_short = true;
         kill_and_reap(process);
+    }
     return status;
 }
 
@@ -237,6 +240,12 @@ void mr_process_restart_clock(mr_process *process, int64_t time_limit)
 bool mr_process_timed_out(const mr_process *process)
 {
     return process->timed_out;
+}
+
+int mr_process_exit_code(const mr_process *process)
+{
+    return WIFEXITED(process->ending) && !process->was_cut_short ? WEXITSTATUS(process->ending)
+                                                                 : -1;
 }
 
 static bool open_input(mr_str input, int *theirs)

@@ -139,7 +139,8 @@ static char **environment_with(const char *const *changes)
     char **environment = g_get_environ();
     for (; changes && *changes; changes++) {
         g_auto(GStrv) parts = g_strsplit(*changes, "=", 2);
-        environment = g_environ_setenv(environment, parts[0], parts[1] ? parts[1] : "", TRUE);
+        environment = parts[1] ? g_environ_setenv(environment, parts[0], parts[1], TRUE)
+                               : g_environ_unsetenv(environment, *changes);
     }
     return environment;
 }

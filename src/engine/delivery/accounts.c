@@ -67,6 +67,11 @@ mr_status mr_accounts_close_shipment(mr_accounts *accounts, mr_shipment *shipmen
     for (size_t i = 0; i < shipment->count; i++)
         refused += shipment->operations[i].refusal != NULL;
     accounts->lane->counts->succeeded += shipment->count - refused;
+    for (size_t i = 0; accounts->lane->run->trace && i < shipment->count; i++) {
+        if (!shipment->operations[i].refusal)
+            mr_run_trace(accounts->lane->run,
+                         (mr_step){MR_STEP_STORED, .id = shipment->operations[i].item.id});
+    }
     for (size_t i = 0; refused && i < shipment->count; i++) {
         if (shipment->operations[i].refusal)
             MR_TRY(fail_operation(accounts, &shipment->operations[i], shipment->arena, err));

@@ -80,6 +80,7 @@ static mr_status attempt(mr_backend_state *backend, mr_request *request, load pe
     mr_status status = mr_run_is_aborted(backend->run) ? mr_stopped(err)
                                                        : plan->def->send(plan->self, request, err);
     reply.nanoseconds = mr_now() - started;
+    mr_backend_gauge_add(&backend->run->backend, reply.bytes, reply.nanoseconds);
     reply.was_pushed_back =
         request->retry_cause.status != MR_OK ||
         (status == MR_ERR_SERVICE && mr_http_status_is_transient(err->http_status));
@@ -141,6 +142,7 @@ static mr_status back_off(mr_backend_state *backend, int64_t retry, const mr_err
                           mr_error *err)
 {
     int64_t wait = mr_backoff_wait(&backend->run->job->indexer.backoff, retry, cause);
+    backend->run->backend.retries++;
     if (backend->next_warning <= mr_now()) {
         backend->next_warning = mr_now() + WARNING_PERIOD;
         mr_log(MR_LOG_WARN, "Indexer", "%s; trying again in %.1f s.", cause->message,

@@ -54,8 +54,10 @@ static mr_status send_locally(mr_delivery *d, mr_shipment *shipment, mr_error *e
 {
     d->request.operations = shipment->operations;
     d->request.count = shipment->count;
+    int64_t started = mr_now();
     if (d->lane->run->indexer_is_open)
         MR_TRY(d->plan->def->send(d->plan->self, &d->request, err));
+    mr_backend_gauge_add(&d->lane->run->backend, shipment->bytes, mr_now() - started);
     mr_arena_reset(d->request.arena);
     return mr_accounts_close_shipment(&d->accounts, shipment, err);
 }

@@ -96,6 +96,15 @@ mr_job *mr_job_parse(mr_registry *registry, mr_str text, const char *name)
     return plan(job, mr_config_parse(job->workspace.arena, text, name, &job->workspace.problems));
 }
 
+mr_job *mr_job_parse_posted(mr_registry *registry, mr_str text, const char *name,
+                            mr_str_list allowed)
+{
+    mr_job *job = new_job(registry, ".");
+    mr_workspace *workspace = &job->workspace;
+    return plan(
+        job, mr_config_parse_posted(workspace->arena, text, name, allowed, &workspace->problems));
+}
+
 void mr_job_fetch(mr_job *job)
 {
     if (!job->lacks_remote_files || mr_job_error_count(job))

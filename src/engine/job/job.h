@@ -189,6 +189,10 @@ struct mr_job {
 /* mr_job_load, but leaving out the connectors, whose files may be on another machine. */
 mr_job *mr_job_load_service(mr_registry *registry, const char *path, mr_str_list overrides);
 
+/* mr_job_parse, by the rules of mr_config_parse_posted. */
+mr_job *mr_job_parse_posted(mr_registry *registry, mr_str text, const char *name,
+                            mr_str_list allowed);
+
 #define MR_EMBEDDED_INDEXER "SQLite"
 #define MR_DEAD_LETTER_FOLDER "failed"
 

@@ -29,9 +29,8 @@ static mr_companion *new_companion(mr_run *run, mr_role role, const mr_pipeline_
     self->backend.close = NULL;
     self->job.indexer.def = &self->backend;
     mr_kafka_assign_service(&self->job, role, pipeline, self->arena);
-    self->run = mr_run_new(&self->job);
-    g_free(self->run->id);
-    self->run->id = g_strdup(run->id);
+    self->run = mr_run_new_with_id(&self->job, run->id);
+    self->run->trace = run->trace;
     return self;
 }
 

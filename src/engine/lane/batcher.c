@@ -208,12 +208,13 @@ static mr_batch *take_completed(batcher *b)
 
 static void observe(const batcher *b, const mr_batch *batch)
 {
+    const mr_run *run = b->lane->run;
     for (size_t i = 0; i < mr_batch_count(batch); i++) {
-        if (item_at(batch, i)->kind == MR_ITEM_FAILURE)
+        if (item_at(batch, i)->kind == MR_ITEM_FAILURE ||
+            !(mr_run_is_preview(run) || mr_run_traces(run, mr_batch_doc(batch, i)->id)))
             continue;
         mr_doc *before = mr_doc_copy(batch->packet->arena, member_at(batch, i)->input);
-        mr_run_observe(b->lane->run,
-                       (mr_step){MR_STEP_PROCESSED, b->plan, before, mr_batch_doc(batch, i)});
+        mr_run_observe(run, (mr_step){MR_STEP_PROCESSED, b->plan, before, mr_batch_doc(batch, i)});
     }
 }
 
@@ -221,7 +222,7 @@ static void *forward(void *argument)
 {
     batcher *b = argument;
     for (mr_batch *batch; (batch = take_completed(b));) {
-        if (mr_run_is_preview(b->lane->run))
+        if (mr_run_is_preview(b->lane->run) || b->lane->run->trace)
             observe(b, batch);
         b->messenger->send_packet(b->messenger, batch->packet);
         g_array_unref(batch->members);
@@ -259,7 +260,7 @@ void mr_batcher_attach(mr_segment *segment)
     *b = (batcher){.lane = lane,
                    .messenger = segment->out,
                    .plan = &lane->pipeline->stages[segment->end_stage],
-                   .stats = &lane->stage_stats[segment->end_stage],
+                   .stats = &lane->gauges->stages[segment->end_stage],
                    .position = segment->end_stage,
                    .lock = PTHREAD_MUTEX_INITIALIZER,
                    .changed = PTHREAD_COND_INITIALIZER};

@@ -114,7 +114,7 @@ static MR_NOINLINE mr_status blame(mr_chain *chain, mr_instance *instance, mr_st
 
 mr_status mr_chain_run(mr_chain *chain, mr_instance *from, mr_doc *doc, mr_error *err)
 {
-    bool is_observed = mr_run_is_preview(chain->run);
+    bool is_observed = mr_run_is_preview(chain->run) || mr_run_traces(chain->run, doc->id);
     mr_log_thread.doc_id = doc->id;
     for (mr_instance *instance = from;
          instance < chain->end && !(doc->marks & (MR_DOC_DROPPED | MR_DOC_SKIPPED)); instance++) {
@@ -139,7 +139,7 @@ mr_arena *mr_emit_arena(mr_doc *parent)
     return instance->children;
 }
 
-static mr_status run_child(mr_instance *instance, mr_doc *child, mr_error *err)
+static mr_status run_child(mr_instance *instance, mr_str parent_id, mr_doc *child, mr_error *err)
 {
     mr_chain *chain = instance->chain;
     if (mr_run_is_aborted(chain->run))
@@ -149,7 +149,8 @@ static mr_status run_child(mr_instance *instance, mr_doc *child, mr_error *err)
     if (chain->run_id && !mr_doc_has(child, MR_FIELD_RUN_ID))
         mr_doc_put(child, MR_FIELD_RUN_ID, chain->run_id);
     instance->emitted++;
-    mr_run_observe(chain->run, (mr_step){MR_STEP_EMITTED, instance->plan, .doc = child});
+    mr_run_observe(chain->run,
+                   (mr_step){MR_STEP_EMITTED, instance->plan, .doc = child, .id = parent_id});
     mr_status status = mr_chain_run(chain, instance + 1, child, err);
     if (status == MR_ERR_DOCUMENT)
         mr_error_prefix(err, "child '%.*s'", MR_STR_ARG(child->id));
@@ -167,7 +168,7 @@ mr_status mr_emit(mr_doc *parent, mr_doc *child, mr_error *err)
     if (was_running)
         pause_sample(sampler);
 
-    mr_status status = run_child(instance, child, err);
+    mr_status status = run_child(instance, parent->id, child, err);
     mr_log_thread.doc_id = parent->id;
     mr_arena_reset(mr_emit_arena(parent));
 

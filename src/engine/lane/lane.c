@@ -43,6 +43,7 @@ static mr_segment *add_segment(mr_lane *lane, size_t first_stage, size_t end_sta
                             .out = is_last ? lane->messenger : new_messenger(lane, NULL),
                             .workers = g_new(mr_worker *, lane->worker_count),
                             .working = lane->worker_count};
+    segment->gauge = &lane->gauges->segments[segment - lane->segments];
     for (size_t i = 0; i < lane->worker_count; i++)
         segment->workers[i] = mr_worker_new(segment, i);
     return segment;
@@ -64,6 +65,30 @@ static void lay_out(mr_lane *lane)
     add_segment(lane, first, pipeline->stage_count, true);
 }
 
+/* Sync may take a connector through again, which adds to the same figures. */
+static mr_gauges *gauges_for(const mr_lane *lane)
+{
+    size_t segment_count = count_segments(lane->connector);
+    mr_gauges *gauges = lane->result->gauges;
+    if (gauges && gauges->pipeline == lane->pipeline && gauges->segment_count == segment_count)
+        return gauges;
+    gauges = mr_gauges_new(lane->pipeline, lane->worker_count, segment_count);
+    g_ptr_array_add(lane->run->gauges, gauges);
+    return gauges;
+}
+
+/* Other threads may read them from here on. */
+static void publish_gauges(const mr_lane *lane)
+{
+    if (lane->result->gauges)
+        return;
+    for (size_t i = 0; i < lane->segment_count; i++)
+        *lane->segments[i].gauge =
+            (mr_segment_gauge){lane->segments[i].first_stage, lane->segments[i].end_stage,
+                               .collapses = i == 0 && lane->connector->collapse};
+    lane->result->gauges = lane->gauges;
+}
+
 mr_lane *mr_lane_new(mr_run *run, const mr_connector_plan *connector, mr_connector_result *result)
 {
     mr_lane *lane = g_new0(mr_lane, 1);
@@ -73,12 +98,13 @@ mr_lane *mr_lane_new(mr_run *run, const mr_connector_plan *connector, mr_connect
     lane->result = result;
     lane->tracker = mr_tracker_for(run, connector);
     lane->counts = &result->counts;
-    lane->stage_stats = g_new0(mr_stage_stats, lane->pipeline->stage_count);
     lane->worker_count = mr_run_is_observed(run) ? 1 : (size_t)lane->pipeline->threads;
+    lane->gauges = gauges_for(lane);
     lane->messenger = new_messenger(lane, run->recording);
     lane->threads = g_array_new(FALSE, FALSE, sizeof(pthread_t));
     mr_pending_init(&lane->pending);
     lay_out(lane);
+    publish_gauges(lane);
     lane->packer = mr_packer_new(lane);
     lane->delivery = mr_delivery_new(lane);
     mr_run_set_lane(run, lane);
@@ -101,7 +127,6 @@ void mr_lane_free(mr_lane *lane)
     mr_delivery_free(lane->delivery);
     g_array_unref(lane->threads);
     g_free(lane->segments);
-    g_free(lane->stage_stats);
     g_free(lane);
 }
 
@@ -187,6 +212,7 @@ void mr_lane_run(mr_lane *lane)
     mr_lane_watch(lane);
     join_threads(lane);
     mr_lane_settle(lane, 0); /* What was sent just as the run was aborted still counts. */
+    mr_lane_sample(lane, 0);
     lane->result->unsettled = mr_pending_records(&lane->pending);
     if (!lane->run->job->has_stuck_threads)
         mr_pending_clear(&lane->pending);
@@ -209,7 +235,9 @@ static void log_failure(mr_lane *lane, const mr_failure *failure)
 
 mr_str mr_lane_report(mr_lane *lane, const mr_failure *failure, mr_arena *arena)
 {
-    mr_causes_add(&lane->run->causes, failure);
+    mr_causes_add(lane->run->causes, failure);
+    mr_run_trace(lane->run,
+                 (mr_step){MR_STEP_FAILED, .text = mr_str_from(failure->cause), .id = failure->id});
     uint64_t earlier = lane->reported_failures++;
     bool is_test = mr_run_is_observed(lane->run) && !mr_run_is_preview(lane->run);
     if (earlier < MOST_LOGGED_FAILURES || is_test)
@@ -224,7 +252,7 @@ mr_str mr_lane_report(mr_lane *lane, const mr_failure *failure, mr_arena *arena)
         shown.doc = NULL;
         shown.json = MR_STR_NONE;
     }
-    mr_failure_write_letter(&text, lane->connector->name, &shown);
+    mr_failure_write_letter(&text, lane->run->id, lane->connector->name, &shown);
     mr_str letter = mr_arena_copy(arena, mr_buf_str(&text));
     mr_buf_free(&text);
     return letter;

@@ -18,19 +18,13 @@ typedef struct mr_packer mr_packer;
 typedef struct mr_delivery mr_delivery;
 
 typedef struct {
-    _Atomic uint64_t documents;
-    _Atomic uint64_t errors;
-    _Atomic uint64_t children;
-    _Atomic int64_t nanoseconds; /* Estimated from samples, and summed over workers. */
-} mr_stage_stats;
-
-typedef struct {
     mr_lane *lane;
     size_t first_stage;
     size_t end_stage;
     mr_messenger *in;
     mr_messenger *out;
     mr_worker **workers;
+    mr_segment_gauge *gauge;
     atomic_size_t working;
     _Atomic int64_t item_nanoseconds; /* What an item lately cost; 0 until one is done. */
     /* The cut that follows, unless this is the last segment. */
@@ -46,7 +40,7 @@ struct mr_lane {
     const mr_pipeline_plan *pipeline;
     mr_connector_result *result;
     mr_counts *counts;
-    mr_stage_stats *stage_stats;
+    mr_gauges *gauges;
     size_t worker_count;
     mr_segment *segments;
     size_t segment_count;
@@ -81,6 +75,8 @@ mr_str mr_lane_report(mr_lane *lane, const mr_failure *failure, mr_arena *arena)
 void mr_lane_watch(mr_lane *lane);
 /* Takes in the receipts that have settled by the deadline. False when there will be no more. */
 bool mr_lane_settle(mr_lane *lane, int64_t deadline);
+/* Notes the queues' depths, and charges so much time to whoever is holding the run up. */
+void mr_lane_sample(mr_lane *lane, int64_t nanoseconds);
 void mr_lane_log_metrics(const mr_lane *lane);
 /* Each sets up the cut after `segment`. */
 void mr_collapser_attach(mr_segment *segment);

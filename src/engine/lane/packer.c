@@ -8,7 +8,8 @@
 #define PACKET_NANOSECONDS (2 * MR_MILLISECOND)
 
 enum {
-    MOST_PACKET_ITEMS = 2048
+    MOST_PACKET_ITEMS = 2048,
+    PAUSE_MILLISECONDS = 20,
 };
 
 struct mr_packer {
@@ -60,8 +61,16 @@ static size_t wait_for_pending_room(mr_packer *packer)
     return records < limit ? limit - records : 1;
 }
 
+static void wait_while_paused(mr_packer *packer)
+{
+    mr_run *run = packer->lane->run;
+    while (run->is_paused && mr_run_sleep(run, PAUSE_MILLISECONDS, &(mr_error){0}) == MR_OK)
+        ;
+}
+
 static void open_packet(mr_packer *packer)
 {
+    wait_while_paused(packer);
     /* Growing by steps keeps one cheap record from vouching for thousands. */
     packer->room = MIN(mr_segment_packet_items(packer->lane->segments), 4 * MAX(packer->room, 1));
     if (packer->max_pending > 0) {

@@ -76,7 +76,8 @@ static void check_stalls(watcher *w, int64_t now)
             since = busy_since ? MIN(since, busy_since) : since;
         }
     }
-    if (now - since <= limit * MR_SECOND || since == w->reported_stall)
+    lane->run->is_stuck = now - since > limit * MR_SECOND;
+    if (!lane->run->is_stuck || since == w->reported_stall)
         return;
     w->reported_stall = since;
     mr_error err;
@@ -120,6 +121,7 @@ static void look_around(watcher *w, int64_t now)
 {
     const mr_observer *observer = &w->lane->run->observer;
     measure_progress(w, now);
+    w->lane->result->unsettled = mr_pending_records(&w->lane->pending);
     check_stalls(w, now);
     if (observer->progress)
         observer->progress(observer->data, &w->progress);
@@ -141,6 +143,7 @@ void mr_lane_watch(mr_lane *lane)
         now = mr_now();
         if (now < next_tick)
             continue;
+        mr_lane_sample(lane, now - next_tick + TICK);
         next_tick = now + TICK;
         mr_packer_nudge(lane->packer);
         if (now >= deadline)
@@ -148,6 +151,7 @@ void mr_lane_watch(mr_lane *lane)
         if (now - w.measured_at >= PROGRESS_PERIOD)
             look_around(&w, now);
     }
+    lane->run->is_stuck = false;
     if (observer->progress)
         observer->progress(observer->data, NULL);
 }
@@ -163,7 +167,7 @@ void mr_lane_log_metrics(const mr_lane *lane)
            counts->children, lane->worker_count);
     for (size_t i = 0; i < lane->pipeline->stage_count; i++) {
         const mr_stage_plan *stage = &lane->pipeline->stages[i];
-        const mr_stage_stats *stats = &lane->stage_stats[i];
+        const mr_stage_stats *stats = &lane->gauges->stages[i];
         mr_log(level, "Metrics",
                "Stage %s (%s): %" PRIu64 " docs, %" PRIu64 " errors, %" PRIu64
                " children, %.3f secs, %.0f ns a doc.",

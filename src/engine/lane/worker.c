@@ -41,7 +41,8 @@ static void report_counts(mr_worker *worker)
     if (worker->unchanged)
         lane->run->sync.unchanged += worker->unchanged;
     worker->published = worker->dropped = worker->unchanged = 0;
-    mr_chain_report(&worker->chain, lane->stage_stats + worker->segment->first_stage, lane->counts);
+    mr_chain_report(&worker->chain, lane->gauges->stages + worker->segment->first_stage,
+                    lane->counts);
 }
 
 static bool send_part(mr_worker *worker)
@@ -89,6 +90,9 @@ static MR_NOINLINE mr_status finish_for_messenger(mr_worker *worker, mr_doc *doc
 {
     mr_messenger *messenger = worker->lane->messenger;
     worker->dropped += mr_doc_is_dropped(doc);
+    mr_run_trace(
+        worker->lane->run,
+        (mr_step){mr_doc_is_dropped(doc) ? MR_STEP_DROPPED : MR_STEP_FINISHED, .doc = doc});
     mr_failure failure;
     mr_status status = messenger->add_result(messenger, &worker->encoder, doc, worker->item,
                                              worker->part, &failure, err);
@@ -159,8 +163,10 @@ static MR_NOINLINE mr_status run_unless_unchanged(mr_worker *worker, mr_doc *doc
     MR_TRY(mr_tracker_admit(worker->tracker, doc, worker->item, &worker->scratch, worker->part,
                             &is_unchanged, err));
     worker->unchanged += is_unchanged;
-    if (is_unchanged)
+    if (is_unchanged) {
+        mr_run_trace(worker->lane->run, (mr_step){MR_STEP_UNCHANGED, .doc = doc});
         return MR_OK;
+    }
     mr_doc_put(doc, MR_FIELD_RUN_ID, &worker->run_id);
     return run_stages(worker, doc, err);
 }
@@ -187,6 +193,7 @@ static mr_status take_published(mr_publisher *publisher, mr_doc *doc, mr_error *
         return mr_stopped(err);
     if (MR_UNLIKELY(worker->lane->run->observer.step != NULL) && !admit_observed(worker, doc))
         return MR_OK;
+    mr_run_trace(worker->lane->run, (mr_step){MR_STEP_PUBLISHED, .doc = doc});
     worker->published++;
     if (worker->tracker)
         return run_unless_unchanged(worker, doc, err);
@@ -252,9 +259,10 @@ static mr_status work_on_packet(mr_worker *worker, const mr_packet *packet, mr_e
         mr_arena_reset(worker->publisher.arena);
         work_items += packet->items[i].kind <= MR_ITEM_DOCUMENT;
     }
+    int64_t spent = mr_now() - started - worker->blocked_nanoseconds;
+    worker->segment->gauge->nanoseconds += spent;
     if (work_items)
-        worker->segment->item_nanoseconds =
-            1 + (mr_now() - started - worker->blocked_nanoseconds) / work_items;
+        worker->segment->item_nanoseconds = 1 + spent / work_items;
     worker->part->is_last_part = true;
     return MR_OK;
 }

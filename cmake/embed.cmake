@@ -1,0 +1,10 @@
+# Run with -P: writes the files of FOLDER to OUTPUT, as the table of src/server/assets.h.
+file(GLOB names RELATIVE ${FOLDER} ${FOLDER}/*)
+set(table "#include \"server/assets.h\"\n\nconst mr_asset mr_assets[] = {\n")
+foreach(name ${names})
+    file(SIZE ${FOLDER}/${name} size)
+    file(READ ${FOLDER}/${name} hex HEX)
+    string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${hex}")
+    string(APPEND table "    {\"${name}\", \"${escaped}\", ${size}},\n")
+endforeach()
+file(WRITE ${OUTPUT} "${table}    {0},\n};\n")

@@ -1,0 +1,106 @@
+/* The probes, and /v1/systemstats. */
+#include <malloc.h>
+#include <math.h>
+#include <stdlib.h>
+#include <sys/statvfs.h>
+
+#include "document/json_put.h"
+#include "server/api.h"
+
+#define CPU_SAMPLE (100 * G_TIME_SPAN_MILLISECOND)
+
+void mr_api_liveness(const mr_call *call)
+{
+}
+
+void mr_api_readiness(const mr_call *call)
+{
+    mr_runs *runs = &call->server->runs;
+    pthread_mutex_lock(&runs->lock);
+    if (runs->is_closed)
+        mr_web_refuse(call->reply, 503, "The server is stopping.");
+    pthread_mutex_unlock(&runs->lock);
+}
+
+/* The numbers that follow `label` in one of the kernel's files; 0 for any that it lacks. */
+static void read_numbers(const char *path, const char *label, uint64_t *numbers, size_t count)
+{
+    g_autofree char *text = NULL;
+    char *at = g_file_get_contents(path, &text, NULL, NULL) ? strstr(text, label) : NULL;
+    at = at ? at + strlen(label) : NULL;
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = at ? g_ascii_strtoull(at, &at, 10) : 0;
+}
+
+static double percent(uint64_t part, uint64_t whole)
+{
+    return whole ? round(1e4 * (double)part / (double)whole) / 100 : 0;
+}
+
+static double measure_cpu_percent(void)
+{
+    enum {
+        IDLE = 3,
+        WAITING = 4,
+        STATES = 8
+    };
+    uint64_t before[STATES];
+    uint64_t after[STATES];
+    read_numbers("/proc/stat", "cpu ", before, STATES);
+    g_usleep(CPU_SAMPLE);
+    read_numbers("/proc/stat", "cpu ", after, STATES);
+    uint64_t busy = 0;
+    uint64_t all = 0;
+    for (size_t i = 0; i < STATES; i++) {
+        uint64_t ticks = after[i] - MIN(before[i], after[i]); /* The waiting count can fall. */
+        all += ticks;
+        busy += i == IDLE || i == WAITING ? 0 : ticks;
+    }
+    return percent(busy, all);
+}
+
+static void put_cpu(mr_buf *out)
+{
+    double used = measure_cpu_percent();
+    double load = 0;
+    getloadavg(&load, 1);
+    mr_json_put_open(out, "cpu", '{');
+    mr_json_put_number(out, "percent", used);
+    mr_json_put_number(out, "used", used);
+    mr_json_put_number(out, "available", 100 - used);
+    mr_json_put_count(out, "total", 100);
+    mr_json_put_number(out, "loadAverage", load);
+    mr_buf_put(out, '}');
+}
+
+static void put_space(mr_buf *out, const char *key, uint64_t total, const char *unused_key,
+                      uint64_t unused)
+{
+    mr_json_put_open(out, key, '{');
+    mr_json_put_count(out, "total", total);
+    mr_json_put_count(out, unused_key, unused);
+    mr_json_put_count(out, "used", total - unused);
+    mr_json_put_number(out, "percent", percent(total - unused, total));
+    mr_buf_put(out, '}');
+}
+
+void mr_api_system_statistics(const mr_call *call)
+{
+    uint64_t total_kib;
+    uint64_t available_kib;
+    read_numbers("/proc/meminfo", "MemTotal:", &total_kib, 1);
+    read_numbers("/proc/meminfo", "MemAvailable:", &available_kib, 1);
+    struct statvfs disk = {0};
+    statvfs(".", &disk);
+    struct mallinfo2 heap = mallinfo2();
+
+    mr_buf *out = &call->reply->body;
+    mr_buf_put(out, '{');
+    put_cpu(out);
+    put_space(out, "ram", total_kib << 10, "available", available_kib << 10);
+    put_space(out, "storage", disk.f_blocks * disk.f_frsize, "available",
+              disk.f_bavail * disk.f_frsize);
+    /* The server's own heap, under the name that Lucille's clients look for. */
+    put_space(out, "jvm", heap.arena + heap.hblkhd, "free", heap.fordblks);
+    mr_buf_put(out, '}');
+}
