@@ -43,7 +43,7 @@ def test_each_letter_re_enters_where_it_failed(millrace):
     assert sorted(result.docs, key=lambda doc: doc["id"]) == [
         {"id": i, "trail": ["a", "b"], "batched": [True]} for i in "0123"
     ]
-    (again,) = set(letters.parent.iterdir()) - {letters}
+    again = millrace.folder / result.stderr.split("Failed documents are in ")[1].split()[0]
     assert json_lines(again.read_text()) == [x for x in json_lines(before) if "record" in x]
     assert "this record never became a document" in result.stderr
     assert letters.read_text() == before
