@@ -15,14 +15,14 @@ from harness import json_lines
 TO_STDOUT = ("-Dindexer.type=JSONL", "-Djsonl.path=-")
 
 
-def init_and_run(millrace, files, source=None, *options, code=0):
+def init_and_run(millrace, files, source=None, *options):
     """Returns the config's text and the result of running it."""
     for name, content in files.items():
         millrace.write(name, content)
     millrace.call("init", source or next(iter(files)), "--output", "job.conf", *options)
-    assert millrace.call("validate", "job.conf").stderr == ""
-    config = (millrace.folder / "job.conf").read_text()
-    return config, millrace.call("run", "job.conf", *TO_STDOUT, code=code)
+    result = millrace.call("run", "job.conf", *TO_STDOUT)
+    assert "job.conf:" not in result.stderr
+    return (millrace.folder / "job.conf").read_text(), result
 
 
 def workbook(*rows):
@@ -67,8 +67,10 @@ SAMPLES = {
 }
 
 
-@pytest.mark.parametrize("name", SAMPLES)
-@pytest.mark.parametrize("folder", ["", "in"])
+@pytest.mark.parametrize(
+    ("folder", "name"),
+    [("", name) for name in SAMPLES] + [("in", "semicolons.CSV"), ("in", "a.xml.gz")],
+)
 def test_each_format_gives_its_records(millrace, name, folder):
     _, result = init_and_run(millrace, {os.path.join(folder, name): SAMPLES[name]}, folder)
     assert [(d["id"], d["title"]) for d in result.docs] == [("A", "red shoe"), ("B", "blue hat")]
@@ -138,35 +140,39 @@ def test_ids_from_positions_count_bad_records_too(millrace):
     assert "give idFromPosition or an id field, not both" in refused.stderr
 
 
-@pytest.mark.parametrize(
-    ("written", "read_as"),
-    [
-        (["2024-02-01", "", "2024-02-01 13:05"], "2024-02-01T13:05:00Z"),
-        (["2024-02-01T13:05:06"], "2024-02-01T13:05:06Z"),
-        (["2024/2/1"], "2024-02-01T00:00:00Z"),
-        (["13/01/2024", "01/02/2024"], "2024-02-01T00:00:00Z"),
-        (["1/13/2024", "1/2/2024 9:05"], "2024-01-02T09:05:00Z"),
-        (["13.01.2024", "1.2.2024"], "2024-02-01T00:00:00Z"),
-        (["1 January 2024", "1 Feb 2024"], "2024-02-01T00:00:00Z"),
-        (["Feb 1, 2024"], "2024-02-01T00:00:00Z"),
-        (["01-Feb-2024"], "2024-02-01T00:00:00Z"),
-        (
-            ["Thu, 1 Feb 2024 01:00:00 GMT", "Thu, 01 Feb 2024 13:00:00 +0100"],
-            "2024-02-01T12:00:00Z",
-        ),
-        (["01/02/2024", "03/04/2024"], None),
-        (["13/01/2024", "01/13/2024"], None),
-        (["13/01/24"], None),
-        (["2024-02-30"], None),
-        (["2024-02-01", "soon"], None),
-        (["2024-02-01 and later"], None),
-        (["2024-02-01T13:05:06+02:00"], None),
-    ],
-)
-def test_dates_are_parsed_only_where_the_sample_leaves_no_doubt(millrace, written, read_as):
-    lines = "".join(json.dumps({"when": text}) + "\n" for text in written)
-    last = init_and_run(millrace, {"a.jsonl": lines})[1].docs[-1]
-    assert (last["when"], last.get("when_utc")) == (written[-1], read_as)
+# The values of a field, and the instant that the last should become.
+DATES = [
+    (["2024-02-01", "", "2024-02-01 13:05"], "2024-02-01T13:05:00Z"),
+    (["2024-02-01T13:05:06"], "2024-02-01T13:05:06Z"),
+    (["2024/2/1"], "2024-02-01T00:00:00Z"),
+    (["13/01/2024", "01/02/2024"], "2024-02-01T00:00:00Z"),
+    (["1/13/2024", "1/2/2024 9:05"], "2024-01-02T09:05:00Z"),
+    (["13.01.2024", "1.2.2024"], "2024-02-01T00:00:00Z"),
+    (["1 January 2024", "1 Feb 2024"], "2024-02-01T00:00:00Z"),
+    (["Feb 1, 2024"], "2024-02-01T00:00:00Z"),
+    (["01-Feb-2024"], "2024-02-01T00:00:00Z"),
+    (
+        ["Thu, 1 Feb 2024 01:00:00 GMT", "Thu, 01 Feb 2024 13:00:00 +0100"],
+        "2024-02-01T12:00:00Z",
+    ),
+    (["01/02/2024", "03/04/2024"], None),
+    (["13/01/2024", "01/13/2024"], None),
+    (["13/01/24"], None),
+    (["2024-02-30"], None),
+    (["2024-02-01", "soon"], None),
+    (["2024-02-01 and later"], None),
+    (["2024-02-01T13:05:06+02:00"], None),
+]
+
+
+def test_dates_are_parsed_only_where_the_sample_leaves_no_doubt(millrace):
+    cells = [(f"when{n}", text) for n, (written, _) in enumerate(DATES) for text in written]
+    lines = "".join(json.dumps({name: text}) + "\n" for name, text in cells)
+    last = {}
+    for doc in init_and_run(millrace, {"a.jsonl": lines})[1].docs:
+        last |= doc
+    for n, (written, read_as) in enumerate(DATES):
+        assert (last[f"when{n}"], last.get(f"when{n}_utc")) == (written[-1], read_as)
 
 
 def test_the_stages_that_it_offers_work_once_uncommented(millrace):

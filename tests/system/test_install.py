@@ -1,4 +1,4 @@
-"""An installed millrace that has been moved, plugins built against it outside the tree, and the .deb."""
+"""An installed millrace that has been moved, plugins built against it, and the .deb."""
 
 import os
 import re
