@@ -1,5 +1,6 @@
 """An installed millrace that has been moved, plugins built against it, and the .deb."""
 
+import json
 import os
 import re
 import shutil
@@ -149,3 +150,15 @@ def test_the_deb_names_each_package_that_a_message_asks_for(package):
     asked = set(re.findall(r"the package (lib[\w.-]+|[\w-]+(?=\)))", text))
     assert {"libcurl4", "libpq5", "poppler-utils"} <= asked <= set(relations)
     assert relations["libcld2-0"] == relations["libmodest0"] == "Depends"
+
+
+@pytest.mark.parametrize("name", ["compose.yaml", "kubernetes/*.yaml"])
+def test_the_container_files_use_real_commands_and_options(shell, name):
+    text = "".join(path.read_text() for path in (ROOT / "packaging").glob(name))
+    commands = [json.loads(words) for words in re.findall(r"(?:command|args): (\[.*\])", text)]
+    assert commands
+    for command, *words in commands:
+        options = re.findall(r"^  (-\S+)", shell(f"millrace {command} --help"), re.MULTILINE)
+        assert {word for word in words if word.startswith("-")} <= set(options)
+    version = shell("millrace --version").split()[1]
+    assert set(re.findall(r"image: (\S+)", text)) == {f"millrace:{version}"}
