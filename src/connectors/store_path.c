@@ -43,7 +43,8 @@ mr_store_path mr_setup_source_path(mr_setup *setup, const char *key, mr_str loca
     return path;
 }
 
-bool mr_store_paths_share_base(const mr_store_path *a, const mr_store_path *b)
+/* Whether they are in one bucket, or both local. */
+static bool share_base(const mr_store_path *a, const mr_store_path *b)
 {
     return a->store && a->store == b->store && strcmp(a->base, b->base) == 0;
 }
@@ -57,12 +58,12 @@ bool mr_store_path_is_below(const mr_store_path *inner, const mr_store_path *fol
 {
     mr_str key = without_final_slash(inner->key);
     mr_str start = without_final_slash(folder->key);
-    return mr_store_paths_share_base(inner, folder) && key.len > start.len &&
-           mr_str_starts_with(key, start) && (!start.len || key.ptr[start.len] == '/');
+    return share_base(inner, folder) && key.len > start.len && mr_str_starts_with(key, start) &&
+           (!start.len || key.ptr[start.len] == '/');
 }
 
 bool mr_store_paths_equal(const mr_store_path *a, const mr_store_path *b)
 {
-    return mr_store_paths_share_base(a, b) &&
+    return share_base(a, b) &&
            mr_str_equal(without_final_slash(a->key), without_final_slash(b->key));
 }

@@ -9,8 +9,6 @@
 mr_store_path mr_setup_store_path(mr_setup *setup, const char *key, mr_str location);
 /* The same for a place that the run reads. */
 mr_store_path mr_setup_source_path(mr_setup *setup, const char *key, mr_str location);
-/* Whether they are in one bucket, or both local. */
-bool mr_store_paths_share_base(const mr_store_path *a, const mr_store_path *b);
 /* Whether `inner` is in the folder or deeper. Either may end in a slash. */
 bool mr_store_path_is_below(const mr_store_path *inner, const mr_store_path *folder);
 bool mr_store_paths_equal(const mr_store_path *a, const mr_store_path *b);

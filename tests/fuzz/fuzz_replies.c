@@ -1,6 +1,7 @@
 /* Backends' replies: whatever a server says, a backend ends its call with a proper message, and
    quotes no secret. Input: a byte for the backend, a byte for the call, and on each further line a
-   status, a space and a body. This file stands in for the connection, so nothing is sent. */
+   status, a space and a body; the last is repeated. This file stands in for the connection, so
+   nothing is sent. */
 #include "fuzz.h"
 
 #include "base/log.h"
@@ -11,6 +12,7 @@
 #define SECRET "hunter2hunter2"
 
 static mr_str replies;
+static int calls_left;
 
 mr_status mr_connection_take(mr_http *http, mr_connection **connection, mr_error *err)
 {
@@ -33,10 +35,12 @@ void mr_connection_gzip(mr_connection *connection, mr_outgoing *request)
 mr_status mr_connection_exchange(mr_connection *connection, const mr_outgoing *request,
                                  mr_http_reply *reply, mr_error *err)
 {
-    if (!replies.len)
+    if (calls_left-- <= 0)
         return mr_stopped(err);
     char *body;
-    mr_str line = take_line(&replies, request->arena);
+    mr_str rest = replies;
+    mr_str line = take_line(&rest, request->arena);
+    replies = rest.len ? rest : replies;
     int status = (int)(g_ascii_strtoull(line.ptr, &body, 10) % 1000);
     *reply = (mr_http_reply){CLAMP(status, 200, 599), mr_str_between(body, line.ptr + line.len)};
     return reply->status < 300 ? MR_OK : mr_fail_service(err, reply->status, "refused");
@@ -129,6 +133,7 @@ FUZZ(data, arena)
     const char *config = configs[take_choice(&data, MR_COUNT(configs))];
     size_t choice = take_choice(&data, 6);
     replies = data;
+    calls_left = 16;
 
     mr_job *job = mr_job_parse(
         registry, mr_arena_printf(arena, "connectors: [{class: Idle}], stages: [], %s", config),

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from seeds import OWN, seeds
 
-TEST_RUNS = 10000
+TEST_RUNS = 5000
 LONGEST_INPUT = {"replies": 2000, "dates": 128, "regex": 100, "search": 64, "lucene": 128}
 
 

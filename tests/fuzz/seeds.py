@@ -11,12 +11,25 @@ ITEMS = '{"errors":true,"items":[{"index":{"status":201}},{"index":{"status":%d,
 CAUSE = '{"type":"a","reason":"hunter2hunter2","caused_by":{"type":"b"},"root_cause":[{}]}'
 SOLR_ERROR = '{"error":{"msg":"ERROR: [doc=1] unknown field","code":400,"metadata":["a","b"]}}'
 SOLR_ERRORS = '{"responseHeader":{"status":0,"rf":1,"errors":[{"type":"ADD","id":"2"}]}}'
-SOLR_OK = '200 {"responseHeader":{"status":0},"response":{"numFound":1,"docs":[{"id":"1"}]}}\n'
-SOLR_FIELD = '200 {"field":{"type":"string"},"fieldType":{"class":"solr.StrField"},"schema":{}}\n'
+SOLR_OK = (
+    '200 {"responseHeader":{"status":0,"QTime":1},"nextCursorMark":"*",'
+    '"response":{"numFound":1,"docs":[{"id":"1","_version_":2}]}}\n'
+)
+SCHEMA = (
+    '200 {"responseHeader":{"status":0},"schema":{"uniqueKey":"id","version":1.6,'
+    '"fields":[{"name":"f","type":"t"},{"name":"_root_"}],"copyFields":[{"source":"f","dest":"f_s"}],'
+    '"dynamicFields":[{"name":"*_s","type":"s"}],"fieldTypes":[{"name":"s","class":"solr.StrField"},'
+    '{"name":"t","analyzer":{"tokenizer":{"name":"standard"}}}]}}\n'
+)
 CLOUD = (
-    '200 {"responseHeader":{"status":0},"cluster":{"live_nodes":["127.0.0.1:1_solr"],'
-    '"collections":{"a":{"configName":"c","shards":{"s":{}},"router":{"name":"compositeId"}}},'
-    '"aliases":{"b":"a"}}}\n'
+    '200 {"responseHeader":{"status":0},"aliases":{"a":"b"},"response":{"numFound":1},'
+    '"cluster":{"live_nodes":["127.0.0.1:1_solr"],"aliases":{"a":"b"},'
+    '"collections":{"b":{"configName":"c","shards":{"s":{}},"router":{"name":"compositeId"}}}}}\n'
+)
+MAPPING = (
+    '200 {"a":{"mappings":{"properties":{"f":{"type":"text","fields":{"k":{"type":"keyword",'
+    '"ignore_above":9}}},"g":{"type":"alias","path":"f"}},"runtime":{}}},"_shards":{"failed":0},'
+    '"deleted":1,"timed_out":false,"version_conflicts":0,"failures":[]}'
 )
 CLASS = '200 {"class":"Document","properties":[{"name":"f","dataType":["text"]}]}\n'
 PINECONE = '200 {"host":"127.0.0.1:1","dimension":2,"status":{"state":"Ready"}}\n'
@@ -46,6 +59,31 @@ OWN = {
         '0include required(file("x"))\nurl: "http://u:p@h/?password=1", apiKey: k, t: 10 ms',
         "7a.b=1\\\n  2\n! note\nc\\:d : \\u00e9\na.e value",
     ],
+    "yaml": [
+        'a: &x {b: [1, 2.5, ~], c: "${?HOME}\\u00e9"}\nd:\n  <<: *x\n  e: ${a.b} # note\n',
+        "%YAML 1.2\n---\na.b: |-\n  two\n  lines\n? c\n: - !!str 0x1F\n  - 'it''s'\n  - >\n    x\n...",
+    ],
+    "html": [
+        "p > a[abs:href^=h]:not(.x), #y ~ *:nth-child(2n+1)\n<!DOCTYPE html><base href=//h/><title>"
+        "&eacute;&#x1F600;</title><noscript><img></noscript><p id=y><a href=../a><b>x<p></a>\r\n",
+        "td:has(> i):matches(x+)\n<table>a<caption><col><tr><td><i>x<select><option><optgroup>"
+        "</table><template><tr></template><form><button><li><dd><nobr><ruby><rt><pre>\n<h1>",
+        ":containsOwn(a)\n<svg><foreignObject><p/></svg><math><mi><![CDATA[a]]><annotation-xml>"
+        "<script><!--<script></script>--></script><textarea>\0</textarea><xmp><plaintext>",
+        "li\n<ul class='a b'><li>x &amp; <b>y</b><br/><li><a href=u title=\"&lt;\">z</a></ul><p>a<h2>b</h2>",
+        "*\n<html a=1><head></head><frameset><frame><noframes></frameset></html><!-- c --><body>",
+    ],
+    "feeds": [
+        '<!DOCTYPE rss [<!ENTITY e "<b>é</b>">]><rss><channel><item><title>&e;</title><guid>1</guid>'
+        '<enclosure url="u" length="1"/><description><![CDATA[<p>]]></description></item></channel></rss>',
+        '<?xml version="1.0" encoding="ISO-8859-1"?><feed xmlns="http://www.w3.org/2005/Atom"><entry>'
+        '<link href="h"/><content type="xhtml"><div><p a="1">x</p></div></content></entry></feed>',
+    ],
+    "cell_formats": [
+        '[$€-407]#,##0.00_);[Red][<-5]\\(0.0E+00"x"\\);# ??/??*-;@\n-1234.5',
+        "dddd mmmm d, yyyy [h]:mm:ss.00 AM/PM\n45000.75",
+        "General 0%\n1e300",
+    ],
     "jsonata": [
         f"{expression}\n{DATA}"
         for expression in [
@@ -69,6 +107,10 @@ OWN = {
             "$.a[?(@.c size 2 || @.c empty false || @.c subsetof $.a || @.c contains 'x')]",
             "$..b.sum()",
             "$.a.length()",
+            *[f"$..b.{name}()" for name in ["avg", "stddev", "first", "last"]],
+            "$.d.keys()",
+            "$.a.append(1, $.n)",
+            "$.concat($..c, 'x')",
         ]
     ],
     "dates": [
@@ -93,21 +135,24 @@ OWN = {
     "replies": [
         "00200 {}\n200 " + ITEMS % (400, CAUSE),
         "01200 {}\n200 " + ITEMS % (404, '{"type":"index_not_found_exception"}'),
-        '02200 {}\n200 {"a":{"mappings":{"properties":{"f":{"type":"keyword"}}}}}\n200 {}\n'
-        '200 {"deleted":1,"timed_out":false,"version_conflicts":0,"failures":[]}',
+        "02" + MAPPING,
         '03403 {"error":' + CAUSE + '}\n400 {}\n200 {"_shards":{"failed":0}}',
         '04200 {}\n200 {"a":{"settings":{"index":{"uuid":"u"}}}}\n200 {}\n200 {"count":1}',
-        "05200 {}\n"
-        + '200 {"a-1":{"aliases":{"a":{}},"settings":{"index":{}},"mappings":{}}}\n' * 6,
+        "05200 {}\n" + '200 {"a-1":{"aliases":{"a":{}},"settings":{"index":{}},"mappings":{}}}',
         "10" + SOLR_OK + "400 " + SOLR_ERROR + "\n" + SOLR_OK,
+        "10" + SOLR_OK + "200 " + SOLR_ERRORS + "\n" + SOLR_OK,
         "11" + SOLR_OK + "200 " + SOLR_ERRORS,
-        "12" + SOLR_OK + SOLR_FIELD * 2 + SOLR_OK * 2,
-        "14" + SOLR_OK * 4,
+        "12" + SOLR_OK + SCHEMA + SOLR_OK,
+        "22" + CLOUD * 3 + SCHEMA + SOLR_OK,
+        "14" + SOLR_OK,
         "20" + CLOUD * 3 + SOLR_OK,
-        "25" + CLOUD * 8,
+        "25" + CLOUD,
         '30200 {}\n200 [{"result":{}},{"result":{"errors":{"error":[{"message":"no"}]}}}]',
         '31200 {}\n200 {"results":{"matches":2,"failed":1,"objects":[{"status":"FAILED"}]}}',
         "32200 {}\n" + CLASS + '200 {"data":{"Get":{"Document":[{"f":"x","_additional":{}}]}}}',
+        "32200 {}\n"
+        + CLASS.replace("text", "int")
+        + '200 {"objects":[{"id":"u","properties":{}}]}',
         "40" + PINECONE + '200 {"upsertedCount":2}',
         "42" + PINECONE + '404 {"message":"Namespace not found"}',
     ],
