@@ -143,6 +143,9 @@ MR_API mr_buf *mr_request_buffer(mr_request *request);
 MR_API mr_arena *mr_request_arena(mr_request *request);
 /* Whether an earlier attempt at these operations may have been applied without a reply. */
 MR_API bool mr_request_is_repeat(const mr_request *request);
+/* For a backend that tries another server by itself: a call got no answer in so many nanoseconds,
+   and may yet be applied. Later operations on the same ids are then held back. */
+MR_API void mr_request_went_unanswered(mr_request *request, int64_t nanoseconds);
 /* The backend refused this one operation. It is sent again if `cause` is MR_ERR_SERVICE with a
    retryable status, and otherwise dead-lettered. */
 MR_API void mr_request_fail(mr_request *request, size_t index, const mr_error *cause);

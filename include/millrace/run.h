@@ -44,6 +44,7 @@ typedef enum {
 /* A job can be run once. The run of one with errors fails without doing anything. */
 MR_API mr_run *mr_run_new(mr_job *job);
 MR_API void mr_run_free(mr_run *run);
+/* The program must ignore SIGPIPE, which libcurl can raise when a server hangs up. */
 MR_API mr_run_result mr_run_execute(mr_run *run);
 /* From any thread: stops the source, and lets what it has published drain. */
 MR_API void mr_run_interrupt(mr_run *run);

@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 import pytest
 import servers
+from confluent_kafka import Producer
 from confluent_kafka.admin import AdminClient, NewTopic
 from harness import sequence
 from kafka_kit import DELETIONS, Site, eventually, letter_of
@@ -110,6 +111,20 @@ def test_a_peer_that_drops_headers_is_followed_by_id(site):
     assert not runner.has_ended
     report(("FINISH", "c"))
     assert "2 docs succeeded. 1 docs FAILED. 1 docs dropped." in runner.finish(3)
+
+
+def test_commits_reach_the_end_of_a_topic_of_transactions(site):
+    stream(site, [])
+    producer = Producer(site.client | {"transactional.id": site.name})
+    producer.init_transactions(60)
+    for name, end in [("kept", producer.commit_transaction), ("not", producer.abort_transaction)]:
+        producer.begin_transaction()
+        producer.produce(site.source, json.dumps({"id": name}), name)
+        producer.flush()
+        end(60)
+    site.start("worker-indexer")
+    eventually(lambda: site.committed(site.source) == 4)  # Two records, and their markers.
+    assert site.output == [{"id": "kept"}]
 
 
 def test_bad_records_go_to_the_fail_topic_and_the_partition_moves_on(site):

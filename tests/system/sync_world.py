@@ -176,8 +176,12 @@ class KafkaWorld(World):
         self.tend_services()
         return self.site.start("run", "--mode", self.mode)
 
+    def has_ended(self, runner):
+        self.tend_services()
+        return runner.has_ended
+
     def wait_for(self, runner):
-        eventually(lambda: self.tend_services() or runner.has_ended, "the runner")
+        eventually(lambda: self.has_ended(runner), "the runner")
         assert "Sanitizer" not in runner.log, runner.log
 
     def sync(self):
@@ -191,7 +195,7 @@ class KafkaWorld(World):
         sent = self.site.size(self.site.source) if self.site.source in self.site.topics() else None
         runner = self.start_runner()
         if sent is not None:
-            eventually(lambda: runner.has_ended or self.site.size(self.site.source) > sent)
+            eventually(lambda: self.has_ended(runner) or self.site.size(self.site.source) > sent)
         time.sleep(self.random.uniform(0, seconds))
         if self.services and self.random.random() < self.kills:
             self.services[self.random.choice(list(self.services))].kill()

@@ -6,6 +6,9 @@ import threading
 import pytest
 from stand_in import CLEAN_ENV, Fault, Reply, StandIn
 
+KEYS = {"model", "messages", "stream", "format", "options", "truncate", "shift"}
+CONTEXT = 5000  # In characters.
+
 
 class Ollama(StandIn):
     """Its model answers with the document's `say` field."""
@@ -13,15 +16,18 @@ class Ollama(StandIn):
     def handle(self, request):
         body = request.json
         assert (request.method, request.target) == ("POST", "/api/chat")
-        assert body.keys() <= {"model", "messages", "stream", "format", "options"}
+        assert body.keys() <= KEYS
         assert body["stream"] is False
         if body["model"] != "gemma3":
             return Reply(404, {"error": f"model '{body['model']}' not found"})
+        size = len(body["messages"][-1]["content"])
+        if size > CONTEXT and not body.get("truncate", True) and not body.get("shift", True):
+            return Reply(400, {"error": "the input length exceeds the context length"})
         answer = json.loads(body["messages"][-1]["content"]).get("say") or "{}"
         message = {"role": "assistant", "content": answer}
-        return Reply(
-            200, {"message": message, "done": True, "prompt_eval_count": 5, "eval_count": 2}
-        )
+        reason = "length" if size + len(answer) > CONTEXT else "stop"
+        counts = {"prompt_eval_count": 5, "eval_count": 2}
+        return Reply(200, {"message": message, "done": True, "done_reason": reason, **counts})
 
     def run(self, millrace, docs, code=0, **keys):
         stage = {"class": "PromptOllama", "hostURL": self.url, "modelName": "gemma3", **keys}
@@ -45,6 +51,8 @@ def test_each_request_holds_one_document(millrace, server):
             "model": "gemma3",
             "messages": [system, {"role": "user", "content": text}],
             "stream": False,
+            "truncate": False,
+            "shift": False,
         }
         for text in ('{"b":1,"a":"x\\""}', '{"b":[2],"a":null}')
     ]
@@ -63,6 +71,15 @@ def test_the_members_of_an_object_update_fields(millrace, server, mode, tags):
     )
     result = server.run(millrace, [{"id": "1", "say": say, "tags": "old"}], updateMode=mode)
     assert result.docs == [{"id": "1", "say": say, "tags": tags, "n": 1.5, "o": {"a": None}}]
+
+
+def test_what_outgrows_the_context_fails_unless_it_may_be_cut(millrace, server):
+    docs = [{"id": "1", "text": "x" * CONTEXT}, {"id": "2", "say": "x" * (CONTEXT * 2 // 3)}]
+    prompt, answer = server.run(millrace, docs, code=3).failures
+    assert "exceeds the context length" in prompt["error"]
+    assert "answer was cut short" in answer["error"]
+    assert server.run(millrace, docs, truncate=True).ids == ["1", "2"]
+    assert server.run(millrace, docs[1:], modelOptions={"num_predict": 9}).ids == ["2"]
 
 
 def test_any_other_answer_is_kept_as_text_or_fails(millrace, server):

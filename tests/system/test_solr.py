@@ -3,6 +3,7 @@
 import base64
 import json
 import socket
+import time
 from contextlib import ExitStack
 from urllib.parse import parse_qs
 
@@ -302,6 +303,14 @@ def test_requests_are_spread_over_the_urls_that_answer(millrace, nodes, closed_p
     run(millrace, cloud_of(*urls), MANY, batchSize=1, maxRetries=0, retryWaitDurationMs=None)
     assert len(nodes[0].cores["main"]) == len(MANY)
     assert all(node.updates for node in nodes)
+
+
+def test_a_stalled_node_does_not_undo_what_came_after_the_failover(millrace, nodes):
+    nodes[0].inject(Fault(delay=1.3), path="/update")
+    block = {**cloud_of(nodes[0].base), "requestTimeout": "1 s"}
+    run(millrace, block, [{"id": "a", "n": 1}, {"id": "a", "n": 2}])
+    time.sleep(0.4)
+    assert nodes[0].cores["main"] == {"a": {"id": "a", "n": 2}}
 
 
 def test_a_discovered_node_is_left_alone_while_a_configured_one_answers(millrace, nodes):

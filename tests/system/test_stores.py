@@ -68,6 +68,17 @@ def test_a_read_resumes_where_it_was_cut(millrace):
     assert len(starts) == 6 and sum(start % (2 * MIB) > 0 for start in starts) == 1
 
 
+def test_the_refusals_that_amazon_says_to_retry_are_retried(millrace):
+    def refusal(status, code):
+        return Fault(status=status, body=f"<Error><Code>{code}</Code></Error>")
+
+    with S3({"a": b"text"}) as server:
+        conflict = refusal(409, "ConditionalRequestConflict")
+        server.inject(refusal(400, "RequestTimeout"), None, conflict, path="/b/a")
+        run(millrace, server, fileOptions=MOVES)
+    assert server.objects == {"done/a": b"text"}
+
+
 def test_an_object_replaced_during_a_read_fails(millrace):
     with S3({"a": b"old" * 9, "b": b"kept"}) as server:
 

@@ -341,6 +341,15 @@ def test_a_dropped_or_replaced_index_is_filled_again(job):
     assert (job.sent(), job.sent()) == (2, 0)
 
 
+def test_a_count_that_lacks_a_shard_is_not_taken_for_drift(job, server):
+    job.put("a", [doc(1)])
+    job.run()
+    partial = Fault(status=200, body={"count": 0, "_shards": {"successful": 1, "failed": 1}})
+    server.inject(partial, partial, path="_count")
+    result = job.run()
+    assert result.counts[0] == 0 and "could not count every shard" in result.stderr
+
+
 def test_other_commands_leave_the_ledger_alone(job):
     job.put("a", [doc(1)])
     job.settings["tests"] = [

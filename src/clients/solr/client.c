@@ -1,6 +1,7 @@
 /* Calling Solr: failing over between nodes, and telling what an error means. */
 #include "clients/solr/client.h"
 
+#include "base/clock.h"
 #include "clients/solr/zookeeper.h"
 
 /* The flags spare a newer Solr from describing every collection; an older one ignores them. */
@@ -132,9 +133,12 @@ mr_status mr_solr_call_server(const mr_solr_target *target, const mr_http_call *
         return mr_fail_service(err, MR_NO_REPLY, "ZooKeeper lists no live Solr node");
     for (size_t others = mr_solr_nodes_count(nodes) - 1;; others--) {
         bool is_down;
+        int64_t started = mr_now();
         mr_status status = call_node(target, node, *call, reply, &is_down, err);
         if (!is_down || !others || !(node = mr_solr_nodes_pick(nodes, false)))
             return status;
+        if (target->unanswered_for)
+            *target->unanswered_for = MAX(*target->unanswered_for, mr_now() - started);
         mr_log(MR_LOG_WARN, "Solr", "%s; trying %s.", err->message, node->url);
     }
 }

@@ -42,6 +42,8 @@ typedef struct {
     mr_arena *arena;
     /* Optional: takes the body of a collection's 2xx reply, which is then not read or checked. */
     mr_str *body;
+    /* Optional: rises to the nanoseconds spent on a node before another was tried. */
+    int64_t *unanswered_for;
 } mr_solr_target;
 
 /* Of a cloud: replaces the list of live nodes. */

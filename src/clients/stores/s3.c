@@ -50,6 +50,16 @@ static void prepare(void *self, mr_setup *setup)
         mr_http_sign_for_aws(store->http, setup, NULL, &store->aws);
 }
 
+/* These come with a 400 or a 409, and yet Amazon says to try again. */
+static bool asks_for_retry(mr_str body, mr_arena *arena)
+{
+    static const char *const codes[] = {"RequestTimeout", "OperationAborted",
+                                        "ConditionalRequestConflict", NULL};
+    g_autoptr(xmlDoc) error = mr_reply_xml(body, "Error");
+    const char *code = error ? mr_xml_child_text(arena, xmlDocGetRootElement(error), "Code") : NULL;
+    return code && g_strv_contains(codes, code);
+}
+
 /* `request->path` is a query, or empty. */
 static mr_status send_to(const s3_store *store, const mr_store_call *call,
                          const mr_store_path *path, mr_http_call request, mr_http_reply *reply,
@@ -73,6 +83,8 @@ static mr_status send_to(const s3_store *store, const mr_store_call *call,
     mr_status status = mr_http_send(store->http, &request, arena, reply, err);
     if (status == MR_ERR_SERVICE && reply->status == 301)
         mr_error_prefix(err, "the bucket is not in %s; set s3.region", region);
+    if (status == MR_ERR_SERVICE && asks_for_retry(reply->body, arena))
+        err->http_status = 503;
     return status;
 }
 

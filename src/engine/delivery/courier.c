@@ -86,7 +86,7 @@ static mr_status attempt(mr_backend_state *backend, mr_request *request, load pe
         (status == MR_ERR_SERVICE && mr_http_status_is_transient(err->http_status));
     leave(backend, reply);
     if (status != MR_OK && is_unanswered(err))
-        request->unanswered_for = MAX(request->unanswered_for, reply.nanoseconds);
+        mr_request_went_unanswered(request, reply.nanoseconds);
     mr_arena_reset(request->arena);
     return status;
 }

@@ -111,6 +111,11 @@ bool mr_request_is_repeat(const mr_request *request)
     return request->is_repeat;
 }
 
+void mr_request_went_unanswered(mr_request *request, int64_t nanoseconds)
+{
+    request->unanswered_for = MAX(request->unanswered_for, nanoseconds);
+}
+
 void mr_request_fail(mr_request *request, size_t index, const mr_error *cause)
 {
     bool may_retry = request->plan->def->is_remote && cause->status == MR_ERR_SERVICE &&

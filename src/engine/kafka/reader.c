@@ -89,6 +89,16 @@ static void see_first_record(mr_member *member, mr_partition *partition, int64_t
     pthread_mutex_unlock(&member->lock);
 }
 
+/* A transaction ends in a marker that no consumer is given, so the commit would stay short of it.
+ */
+static void pass_markers(mr_reader *self, mr_partition *partition, int64_t end)
+{
+    if (!partition->read || end <= partition->read)
+        return;
+    partition->read = end;
+    mr_member_mark(&self->member, self->publisher, false);
+}
+
 static mr_status take_message(mr_reader *self, const rd_kafka_message_t *message, mr_error *err)
 {
     mr_partition *partition = mr_member_find(&self->member, message);
@@ -97,6 +107,8 @@ static mr_status take_message(mr_reader *self, const rd_kafka_message_t *message
         mr_member_report(&self->member, message);
     if (partition)
         partition->is_at_end = is_end;
+    if (partition && is_end)
+        pass_markers(self, partition, message->offset);
     if (message->err || !partition)
         return MR_OK;
     if (!partition->read)

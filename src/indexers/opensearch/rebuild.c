@@ -40,6 +40,9 @@ static mr_status count(mr_cluster *cluster, mr_str index, mr_arena *arena, uint6
 {
     const mr_value *json;
     MR_TRY(ask(cluster, index, "/_count", arena, &json, err));
+    /* It answers 200 with the count of the shards that it reached. */
+    if (mr_reply_int(mr_reply_member(json, "_shards"), "failed", 0))
+        return mr_fail(err, MR_ERR_FATAL, "%s could not count every shard", cluster->product);
     int64_t number = json ? mr_reply_int(json, "count", -1) : 0;
     *found = (uint64_t)number;
     return number >= 0 ? MR_OK : mr_fail(err, MR_ERR_FATAL, "%s gave no count", cluster->product);

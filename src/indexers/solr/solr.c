@@ -236,9 +236,13 @@ static mr_status send_request(void *self, mr_request *request, mr_error *err)
     const mr_operation *first = mr_request_operation(request, 0);
     mr_solr_target target = target_for(self, mr_operation_index(first), mr_request_arena(request));
     MR_TRY(make_ready(self, &target, err));
-    return mr_operation_type(first) == MR_OP_DELETE_BY_FIELD
-               ? mr_solr_delete_by_field(&target, request, err)
-               : send_changes(&target, request, err);
+    int64_t unanswered_for = 0;
+    target.unanswered_for = &unanswered_for;
+    mr_status status = mr_operation_type(first) == MR_OP_DELETE_BY_FIELD
+                           ? mr_solr_delete_by_field(&target, request, err)
+                           : send_changes(&target, request, err);
+    mr_request_went_unanswered(request, unanswered_for);
+    return status;
 }
 
 static mr_status refresh(void *self, mr_str index, mr_error *err)

@@ -14,6 +14,7 @@ typedef struct {
     bool require_json;
     const mr_value *schema;
     const mr_value *model_options;
+    bool truncates;
     int64_t timeout;
     int64_t concurrency;
     mr_update_mode update_mode;
@@ -67,6 +68,12 @@ static const mr_option options[] = {
      .type = MR_OPT_MAP,
      .help = "Ollama's `options`, such as temperature and num_ctx.",
      .offset = offsetof(prompt_ollama, model_options)},
+    {.name = "truncate",
+     .type = MR_OPT_BOOL,
+     .default_value = "false",
+     .help = "Let Ollama drop the start of a prompt that is longer than its context, as it does "
+             "for Lucille. Otherwise the document fails.",
+     .offset = offsetof(prompt_ollama, truncates)},
     {.name = "timeout",
      .type = MR_OPT_INT,
      .default_value = "10",
@@ -136,6 +143,8 @@ static void write_request(const prompt_ollama *stage, mr_str prompt, mr_buf *out
     mr_buf_append(out, MR_STR("{\"role\":\"user\",\"content\":"));
     mr_json_write_string(out, prompt);
     mr_buf_append(out, MR_STR("}],\"stream\":false"));
+    if (!stage->truncates)
+        mr_buf_append(out, MR_STR(",\"truncate\":false,\"shift\":false"));
     if (stage->schema) {
         mr_buf_append(out, MR_STR(",\"format\":"));
         mr_json_write_value(out, stage->schema);
@@ -203,6 +212,14 @@ static void count(mr_counter *counter, const mr_value *reply, mr_str name)
     mr_counter_add(counter, (uint64_t)MAX(amount, 0));
 }
 
+/* A limit that the user set is meant to cut. */
+static bool ran_out_of_context(const prompt_ollama *stage, const mr_value *reply, mr_arena *arena)
+{
+    mr_str reason = mr_value_text(mr_value_member(reply, MR_STR("done_reason")), arena);
+    return mr_str_equal(reason, MR_STR("length")) && !stage->truncates &&
+           !mr_value_member(stage->model_options, MR_STR("num_predict"));
+}
+
 static mr_status process(void *self, mr_doc *doc, mr_error *err)
 {
     const prompt_ollama *stage = self;
@@ -220,6 +237,10 @@ static mr_status process(void *self, mr_doc *doc, mr_error *err)
                        cause.len ? ": " : "",
                        cause.len ? mr_http_quote(stage->http, arena, cause) : "");
     }
+    if (ran_out_of_context(stage, reply, arena))
+        return mr_fail(
+            err, MR_ERR_DOCUMENT,
+            "the model's answer was cut short; raise modelOptions.num_ctx or num_predict");
     mr_str answer = mr_value_text(content, arena);
     const mr_value *object = as_object(stage, arena, answer);
     if (object)
