@@ -231,6 +231,7 @@ def test_a_mixed_folder(millrace, packed):
         "a.xml": "<a>one</a>",
         "b.xml": "<b>two</b>",
         "photo.jpg": "",
+        "LICENSE": "",
     }
     if packed:
         files = {"all.zip": documents.zipped(files)}
@@ -240,7 +241,7 @@ def test_a_mixed_folder(millrace, packed):
     assert texts == ["<b>markdown", "html", "object", "one", "row", "row", "two", "word"]
     assert len(set(result.ids)) == len(texts)
     assert not any("file_content" in doc for doc in result.docs)
-    assert "# Left out: 1 of the files, by their names (.jpg)." in config
+    assert "# Left out: 2 of the files, by their names (no extension, .jpg)." in config
 
 
 def test_the_sources_text_stays_text(millrace):
@@ -256,9 +257,9 @@ def test_the_sources_text_stays_text(millrace):
 
 
 def test_it_tells_of_what_failed_and_takes_an_encoding(millrace):
-    millrace.write("a.csv", b"sku,n\nA,x\nB,caf\xe9\n")
+    millrace.write("a.csv", b"sku,n\nA,x\n" + b"B,caf\xe9\n" * 20)
     told = millrace.call("init", "a.csv").stderr
-    assert "1 of the sample failed" in told
+    assert "20 of the sample failed" in told
     assert "a.csv:3" in told
     assert "--encoding" in told
     _, result = init_and_run(millrace, {}, "a.csv", "--encoding", "windows-1252")

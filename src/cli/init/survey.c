@@ -106,7 +106,8 @@ static void count_file(void *data, mr_doc *doc)
     if (is_in_hidden_folder(self, uri.ptr))
         return;
     g_autofree char *extension = g_ascii_strdown(mr_file_extension(uri).ptr, -1);
-    mr_file_group *group = claim(self, extension);
+    /* In `a.zip!README`, the last dot is the archive's. */
+    mr_file_group *group = claim(self, strchr(extension, '!') ? "" : extension);
     if (!group)
         return;
     mr_file_plan packing = packing_of(uri.ptr);

@@ -6,7 +6,6 @@
 
 typedef struct {
     pthread_mutex_t lock;
-    mr_run *run;
     mr_trial_look *look;
     void *data;
     mr_trial_result *result;
@@ -20,11 +19,8 @@ static void on_step(void *data, const mr_step *step)
     if (step->kind == MR_STEP_FINISHED) {
         self->result->documents++;
         self->look(self->data, step->doc);
-    } else if (step->kind == MR_STEP_FAILED) {
-        if (!self->result->failures++)
-            self->first_failure = g_strndup(step->text.ptr, step->text.len);
-        if (self->result->failures == MR_SAMPLE_SIZE)
-            mr_cancel_set(&self->run->stopping, true);
+    } else if (step->kind == MR_STEP_FAILED && !self->first_failure) {
+        self->first_failure = g_strndup(step->text.ptr, step->text.len);
     }
     pthread_mutex_unlock(&self->lock);
 }
@@ -34,18 +30,21 @@ mr_status mr_trial(const mr_draft *draft, mr_str config, uint64_t most, mr_trial
 {
     *result = (mr_trial_result){0};
     mr_job *job = mr_job_parse(draft->registry, config, "init");
-    trial self = {PTHREAD_MUTEX_INITIALIZER, mr_run_new(job), look, data, result};
-    self.run->observer = (mr_observer){&self, .step = on_step, .preview_documents = most};
+    mr_run *run = mr_run_new(job);
+    trial self = {PTHREAD_MUTEX_INITIALIZER, look, data, result};
+    run->observer = (mr_observer){&self, .step = on_step, .preview_documents = most};
     mr_status status = MR_OK;
     if (mr_job_error_count(job))
         status = mr_fail(err, MR_ERR_CONFIG, "%.*s", (int)mr_job_problems(job).len - 1,
                          mr_job_problems(job).ptr);
-    else if (mr_run_execute(self.run) == MR_RUN_FAILED)
-        status = mr_fail(err, MR_ERR_FATAL, "%s", self.run->failure.message);
-    if (self.first_failure)
+    else if (mr_run_execute(run) == MR_RUN_FAILED)
+        status = mr_fail(err, MR_ERR_FATAL, "%s", run->failure.message);
+    if (self.first_failure) {
+        result->failures = run->results[0].counts.failed;
         result->first_failure = mr_arena_copy(draft->arena, mr_str_from(self.first_failure)).ptr;
+    }
     g_free(self.first_failure);
-    mr_run_free(self.run);
+    mr_run_free(run);
     mr_job_free(job);
     return status;
 }
