@@ -40,8 +40,8 @@ bool mr_call_number(const mr_call *call, const char *name, int64_t least, int64_
 mr_endpoint mr_api_create_config, mr_api_list_configs, mr_api_get_config, mr_api_delete_config,
     mr_api_preview;
 /* api_runs.c */
-mr_endpoint mr_api_start_run, mr_api_list_runs, mr_api_get_run, mr_api_cancel_run, mr_api_pause_run,
-    mr_api_resume_run;
+mr_endpoint mr_api_start_run, mr_api_list_runs, mr_api_get_run, mr_api_cancel_run, mr_api_kill_run,
+    mr_api_pause_run, mr_api_resume_run;
 /* Takes the runs' lock; or refuses the request and returns NULL. */
 mr_served_run *mr_call_lock_run(const mr_call *call);
 /* api_failures.c */

@@ -137,16 +137,16 @@ void mr_api_get_run(const mr_call *call)
     pthread_mutex_unlock(&call->server->runs.lock);
 }
 
-static void make_wish(const mr_call *call, mr_wish wish)
+static void make_wish(const mr_call *call, mr_wish wish, bool kills)
 {
     mr_served_run *run = mr_call_lock_run(call);
     if (!run)
         return;
-    bool was_cancelled = run->wish == MR_WISH_CANCEL;
-    if (run->end_time || (was_cancelled && wish != MR_WISH_CANCEL)) {
+    if (run->end_time || (run->wish == MR_WISH_CANCEL && wish != MR_WISH_CANCEL)) {
         mr_web_refuse(call->reply, 409, "The run %s.", run->end_time ? "has ended" : "is stopping");
     } else {
-        mr_cancel_set(&run->killed, was_cancelled);
+        if (kills)
+            mr_cancel_set(&run->killed, true);
         run->wish = wish;
         put_details(&call->reply->body, run);
     }
@@ -155,15 +155,20 @@ static void make_wish(const mr_call *call, mr_wish wish)
 
 void mr_api_cancel_run(const mr_call *call)
 {
-    make_wish(call, MR_WISH_CANCEL);
+    make_wish(call, MR_WISH_CANCEL, false);
+}
+
+void mr_api_kill_run(const mr_call *call)
+{
+    make_wish(call, MR_WISH_CANCEL, true);
 }
 
 void mr_api_pause_run(const mr_call *call)
 {
-    make_wish(call, MR_WISH_PAUSE);
+    make_wish(call, MR_WISH_PAUSE, false);
 }
 
 void mr_api_resume_run(const mr_call *call)
 {
-    make_wish(call, MR_WISH_RUN);
+    make_wish(call, MR_WISH_RUN, false);
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/statvfs.h>
 
+#include "base/kernel.h"
 #include "document/json_put.h"
 #include "server/api.h"
 
@@ -22,16 +23,6 @@ void mr_api_readiness(const mr_call *call)
     pthread_mutex_unlock(&runs->lock);
 }
 
-/* The numbers that follow `label` in one of the kernel's files; 0 for any that it lacks. */
-static void read_numbers(const char *path, const char *label, uint64_t *numbers, size_t count)
-{
-    g_autofree char *text = NULL;
-    char *at = g_file_get_contents(path, &text, NULL, NULL) ? strstr(text, label) : NULL;
-    at = at ? at + strlen(label) : NULL;
-    for (size_t i = 0; i < count; i++)
-        numbers[i] = at ? g_ascii_strtoull(at, &at, 10) : 0;
-}
-
 static double percent(uint64_t part, uint64_t whole)
 {
     return whole ? round(1e4 * (double)part / (double)whole) / 100 : 0;
@@ -46,9 +37,9 @@ static double measure_cpu_percent(void)
     };
     uint64_t before[STATES];
     uint64_t after[STATES];
-    read_numbers("/proc/stat", "cpu ", before, STATES);
+    mr_kernel_numbers("/proc/stat", "cpu ", before, STATES);
     g_usleep(CPU_SAMPLE);
-    read_numbers("/proc/stat", "cpu ", after, STATES);
+    mr_kernel_numbers("/proc/stat", "cpu ", after, STATES);
     uint64_t busy = 0;
     uint64_t all = 0;
     for (size_t i = 0; i < STATES; i++) {
@@ -88,8 +79,8 @@ void mr_api_system_statistics(const mr_call *call)
 {
     uint64_t total_kib;
     uint64_t available_kib;
-    read_numbers("/proc/meminfo", "MemTotal:", &total_kib, 1);
-    read_numbers("/proc/meminfo", "MemAvailable:", &available_kib, 1);
+    mr_kernel_numbers("/proc/meminfo", "MemTotal:", &total_kib, 1);
+    mr_kernel_numbers("/proc/meminfo", "MemAvailable:", &available_kib, 1);
     struct statvfs disk = {0};
     statvfs(".", &disk);
     struct mallinfo2 heap = mallinfo2();

@@ -65,6 +65,7 @@ static const struct {
     {"POST", "/v1/run", mr_api_start_run},
     {"GET", "/v1/run/{}", mr_api_get_run},
     {"POST", "/v1/run/{}/cancel", mr_api_cancel_run},
+    {"POST", "/v1/run/{}/kill", mr_api_kill_run},
     {"POST", "/v1/run/{}/pause", mr_api_pause_run},
     {"POST", "/v1/run/{}/resume", mr_api_resume_run},
     {"GET", "/v1/run/{}/failures", mr_api_list_failures},

@@ -138,7 +138,7 @@ static void note_loss(const supervisor *s, const mr_error *cause)
     mr_served_run *run = s->run;
     bool was_killed = cause->status == MR_ERR_STOPPED;
     mr_str status = was_killed ? MR_STR("interrupted") : MR_STR("failed");
-    mr_str why = was_killed ? MR_STR("The run was killed by a second cancel.")
+    mr_str why = was_killed ? MR_STR("The run was killed.")
                             : mr_arena_printf(s->arena, "The run was lost: %s", cause->message);
     g_autofree char *valid = g_utf8_make_valid(why.ptr, -1);
     g_strlcpy(run->status, status.ptr, sizeof run->status);

@@ -171,17 +171,18 @@ def test_pause_resume_and_cancel_lose_nothing(server):
     assert refusal["message"] == "The run has ended."
 
 
-def test_a_second_cancel_kills_a_run_that_hangs(server):
+def test_a_run_that_hangs_outlasts_a_cancel_and_can_be_killed(server):
     stage = {"class": "ProbeStage", "logOn": ["0"], "hangOn": ["0"]}
     run_id = server.start(server.store(sequence(1), [stage]))
     eventually(lambda: "ProbeStage: seen" in server.log)
     server.call("POST", f"/v1/run/{run_id}/cancel")
     refusal = server.call("POST", f"/v1/run/{run_id}/pause", status=409)
     assert refusal["message"] == "The run is stopping."
-    server.call("POST", f"/v1/run/{run_id}/cancel")
+    assert server.call("POST", f"/v1/run/{run_id}/cancel")["status"] == "stopping"
+    server.call("POST", f"/v1/run/{run_id}/kill")
     run = server.wait(run_id)
     assert run["status"] == "interrupted"
-    assert run["runResult"]["message"] == "The run was killed by a second cancel."
+    assert run["runResult"]["message"] == "The run was killed."
 
 
 def test_failed_documents_come_in_pages_and_by_cause(server, millrace):

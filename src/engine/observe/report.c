@@ -4,6 +4,7 @@
 #include <sys/time.h>
 
 #include "base/clock.h"
+#include "base/kernel.h"
 #include "document/json_put.h"
 
 static const char *status_of(const mr_run *run)
@@ -180,9 +181,11 @@ static void put_process(mr_buf *out)
     getrusage(RUSAGE_SELF, &usage);
     struct timeval spent;
     timeradd(&usage.ru_utime, &usage.ru_stime, &spent);
+    uint64_t peak_kib; /* Not ru_maxrss, which starts at that of the parent. */
+    mr_kernel_numbers("/proc/self/status", "VmHWM:", &peak_kib, 1);
     mr_json_put_open(out, "process", '{');
     mr_json_put_number(out, "cpuSeconds", (double)spent.tv_sec + (double)spent.tv_usec / 1e6);
-    mr_json_put_count(out, "peakBytes", (uint64_t)usage.ru_maxrss << 10);
+    mr_json_put_count(out, "peakBytes", peak_kib << 10);
     mr_buf_put(out, '}');
 }
 

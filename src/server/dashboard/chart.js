@@ -2,7 +2,6 @@
 import { draw, make } from "./dom.js";
 import { duration, roughly } from "./format.js";
 
-const WIDTH = 1000;
 const HEIGHT = 150;
 const MARGIN = { left: 48, right: 16, top: 8, bottom: 22 };
 // Batches settle in bursts, so a rate over less than this would mostly show noise.
@@ -33,7 +32,8 @@ export function rates(progress) {
   });
 }
 
-/** Round numbers from 0 up, about `wanted` of them, the last of which is at least `most`.
+/**
+ * Round numbers from 0 up, about `wanted` of them, the last of which is at least `most`.
  * @param {number} most
  * @param {number} wanted
  */
@@ -43,8 +43,11 @@ function ticks(most, wanted) {
   return Array.from({ length: Math.ceil(most / step) + 1 }, (_, index) => index * step);
 }
 
-/** @param {Sample[]} progress */
-export function chart(progress) {
+/**
+ * @param {Sample[]} progress
+ * @param {number} width
+ */
+export function chart(progress, width) {
   const points = rates(progress);
   if (!points.length) return make("p.note", {}, "No documents yet.");
   points.unshift({ ...points[0], seconds: 0 });
@@ -52,19 +55,19 @@ export function chart(progress) {
   const levels = ticks(Math.max(1, ...points.map((point) => point.done)), 3);
   const bottom = HEIGHT - MARGIN.bottom;
   const x = (/** @type {number} */ seconds) =>
-    MARGIN.left + ((WIDTH - MARGIN.left - MARGIN.right) * seconds) / end;
+    MARGIN.left + ((width - MARGIN.left - MARGIN.right) * seconds) / end;
   const y = (/** @type {number} */ rate) =>
     bottom - ((bottom - MARGIN.top) * rate) / levels[levels.length - 1];
   const line = (/** @type {'done' | 'failed'} */ key) =>
     points.map((point) => `${x(point.seconds).toFixed(1)},${y(point[key]).toFixed(1)}`).join(" ");
   return draw(
     "svg",
-    { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": "Documents a second" },
+    { viewBox: `0 0 ${width} ${HEIGHT}`, role: "img", "aria-label": "Documents a second" },
     levels.flatMap((level) => [
       draw("line", { x1: x(0), x2: x(end), y1: y(level), y2: y(level) }),
       draw("text", { x: MARGIN.left - 8, y: y(level) + 4, "text-anchor": "end" }, roughly(level)),
     ]),
-    ticks(end, 6)
+    ticks(end, width / 120)
       .filter((seconds) => seconds <= end)
       .map((seconds) =>
         draw("text", { x: x(seconds), y: HEIGHT - 4, "text-anchor": "middle" }, duration(seconds)),

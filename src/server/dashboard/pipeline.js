@@ -35,7 +35,7 @@ function stageBox(stage, allSeconds, isBottleneck) {
     make(
       "small",
       {},
-      stage.documents ? `${duration(stage.seconds / stage.documents)} a document` : "no documents",
+      stage.documents ? `${duration(stage.seconds / stage.documents)} each` : "no documents",
     ),
     stage.children > 0 && make("small", {}, `${count(stage.children)} children`),
     stage.errors > 0 && make("small.bad", {}, `${count(stage.errors)} failed`),

@@ -18,7 +18,9 @@ function controls(run, refresh) {
       label,
     );
   if (run.done) return [];
-  if (run.status === "stopping") return [button("Kill", "cancel")];
+  // In the first place, so that a double click on Cancel does not reach it.
+  if (run.status === "stopping")
+    return [button("Kill", "kill"), make("button", { disabled: true }, "Cancel")];
   return [
     run.status === "paused" ? button("Resume", "resume") : button("Pause", "pause"),
     button("Cancel", "cancel"),
@@ -75,7 +77,7 @@ export function runPage(id) {
     show(buttons, controls(run, refresh));
     show(error, why && make("pre.error", {}, why));
     show(numbers, figures(run));
-    show(throughput, chart(run.progress));
+    show(throughput, chart(run.progress, throughput.clientWidth));
     show(
       connectors,
       report?.connectors.map((/** @type {any} */ connector) => pipeline(connector, report.backend)),
