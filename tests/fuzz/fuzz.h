@@ -10,6 +10,7 @@
 #include "millrace/text.h"
 
 /* Begins the target. `data` is the input, and `arena` is empty. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): these are parameters' names. */
 #define FUZZ(data, arena)                                                                          \
     static void fuzz(mr_str data, mr_arena *arena);                                                \
     int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)                                  \
@@ -21,6 +22,7 @@
         return 0;                                                                                  \
     }                                                                                              \
     static void fuzz(mr_str data, mr_arena *arena)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define CHECK(condition) g_assert_true(condition)
 

@@ -6,6 +6,7 @@
 #include "config/loader.h"
 
 /* The linker sends includes here, so that no input opens a file. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
 void __wrap_mr_load_include(mr_loader *loader, const mr_include *include)
 {
 }

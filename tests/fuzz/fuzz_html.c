@@ -11,8 +11,10 @@ static bool takes_short_cut;
 static bool took_short_cut;
 
 /* The linker sends the parser's calls to the second, and calls of the first to the real one. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
 __typeof__(mr_html_parse_fragment) __real_mr_html_parse_fragment;
 
+/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
 bool __wrap_mr_html_parse_fragment(mr_str text, size_t max_depth, mr_buf *nodes, mr_arena *arena,
                                    mr_html_tree *tree)
 {

@@ -30,6 +30,8 @@ def fuzz(build, target, corpus, options):
         "ASAN_OPTIONS": "handle_sigtrap=1:quarantine_size_mb=16:malloc_context_size=8",
         "PATH": os.defpath,
     }
+    if target == "yaml":  # libfyaml leaks a little for a string with many escapes.
+        environment["ASAN_OPTIONS"] += ":detect_leaks=0"
     before = os.times()
     done = subprocess.run(
         command, env=environment, capture_output=True, text=True, errors="replace"

@@ -17,7 +17,8 @@ SOLR_OK = (
 )
 SCHEMA = (
     '200 {"responseHeader":{"status":0},"schema":{"uniqueKey":"id","version":1.6,'
-    '"fields":[{"name":"f","type":"t"},{"name":"_root_"}],"copyFields":[{"source":"f","dest":"f_s"}],'
+    '"fields":[{"name":"f","type":"t"},{"name":"_root_"}],'
+    '"copyFields":[{"source":"f","dest":"f_s"}],'
     '"dynamicFields":[{"name":"*_s","type":"s"}],"fieldTypes":[{"name":"s","class":"solr.StrField"},'
     '{"name":"t","analyzer":{"tokenizer":{"name":"standard"}}}]}}\n'
 )
@@ -61,7 +62,8 @@ OWN = {
     ],
     "yaml": [
         'a: &x {b: [1, 2.5, ~], c: "${?HOME}\\u00e9"}\nd:\n  <<: *x\n  e: ${a.b} # note\n',
-        "%YAML 1.2\n---\na.b: |-\n  two\n  lines\n? c\n: - !!str 0x1F\n  - 'it''s'\n  - >\n    x\n...",
+        "%YAML 1.2\n---\na.b: |-\n  two\n  lines\n? c\n: - !!str 0x1F\n"
+        "  - 'it''s'\n  - >\n    x\n...",
     ],
     "html": [
         "p > a[abs:href^=h]:not(.x), #y ~ *:nth-child(2n+1)\n<!DOCTYPE html><base href=//h/><title>"
@@ -70,14 +72,16 @@ OWN = {
         "</table><template><tr></template><form><button><li><dd><nobr><ruby><rt><pre>\n<h1>",
         ":containsOwn(a)\n<svg><foreignObject><p/></svg><math><mi><![CDATA[a]]><annotation-xml>"
         "<script><!--<script></script>--></script><textarea>\0</textarea><xmp><plaintext>",
-        "li\n<ul class='a b'><li>x &amp; <b>y</b><br/><li><a href=u title=\"&lt;\">z</a></ul><p>a<h2>b</h2>",
+        "li\n<ul class='a b'><li>x &amp; <b>y</b><br/>"
+        '<li><a href=u title="&lt;">z</a></ul><p>a<h2>b</h2>',
         "*\n<html a=1><head></head><frameset><frame><noframes></frameset></html><!-- c --><body>",
     ],
     "feeds": [
-        '<!DOCTYPE rss [<!ENTITY e "<b>é</b>">]><rss><channel><item><title>&e;</title><guid>1</guid>'
-        '<enclosure url="u" length="1"/><description><![CDATA[<p>]]></description></item></channel></rss>',
-        '<?xml version="1.0" encoding="ISO-8859-1"?><feed xmlns="http://www.w3.org/2005/Atom"><entry>'
-        '<link href="h"/><content type="xhtml"><div><p a="1">x</p></div></content></entry></feed>',
+        '<!DOCTYPE rss [<!ENTITY e "<b>é</b>">]><rss><channel><item><title>&e;</title>'
+        '<guid>1</guid><enclosure url="u" length="1"/><description><![CDATA[<p>]]></description>'
+        "</item></channel></rss>",
+        '<?xml version="1.0" encoding="ISO-8859-1"?><feed xmlns="http://www.w3.org/2005/Atom">'
+        '<entry><link href="h"/><content type="xhtml"><div><p a="1">x</p></div></content></entry></feed>',
     ],
     "cell_formats": [
         '[$€-407]#,##0.00_);[Red][<-5]\\(0.0E+00"x"\\);# ??/??*-;@\n-1234.5',
@@ -130,7 +134,7 @@ OWN = {
     "search": ['river "old crossing" NEAR(a b) a:b* ^c -d 東京', '"river\tAND é'],
     "lucene": [
         '"the river" && !x* || a:{a TO *] (<1-20> 東京)\nthe river 東京',
-        '+a:(fo?x~1 OR "old river"~2^3) AND NOT id:[1 TO 2} /ri[u-w]e(r|s){1,2}/ \\*\nold fox river',
+        '+a:(fo?x~1 OR "old river"~2^3) AND NOT id:[1 TO 2} /ri[u-w]e(r|s){1,2}/ \\*\nold river',
     ],
     "replies": [
         "00200 {}\n200 " + ITEMS % (400, CAUSE),
