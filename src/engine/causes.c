@@ -116,6 +116,16 @@ void mr_causes_add(mr_causes *causes, const mr_failure *failure)
     pthread_mutex_unlock(&causes->lock);
 }
 
+uint64_t mr_causes_total(mr_causes *causes)
+{
+    pthread_mutex_lock(&causes->lock);
+    uint64_t total = causes->ungrouped;
+    for (guint i = 0; i < causes->groups->len; i++)
+        total += ((const group *)causes->groups->pdata[i])->count;
+    pthread_mutex_unlock(&causes->lock);
+    return total;
+}
+
 static int commonest_first(const void *one, const void *other)
 {
     const group *a = *(const group *const *)one;

@@ -11,6 +11,7 @@ mr_causes *mr_causes_new(void);
 void mr_causes_free(mr_causes *causes);
 /* Messages that differ only in their numbers and data are one cause. */
 void mr_causes_add(mr_causes *causes, const mr_failure *failure);
+uint64_t mr_causes_total(mr_causes *causes);
 /* The commonest first, each with one example. */
 void mr_causes_write(mr_causes *causes, mr_buf *out);
 /* The same as members of a JSON object. */

@@ -40,7 +40,7 @@ mr_status mr_trial(const mr_draft *draft, mr_str config, uint64_t most, mr_trial
     else if (mr_run_execute(run) == MR_RUN_FAILED)
         status = mr_fail(err, MR_ERR_FATAL, "%s", run->failure.message);
     if (self.first_failure) {
-        result->failures = run->results[0].counts.failed;
+        result->failures = mr_causes_total(run->causes);
         result->first_failure = mr_arena_copy(draft->arena, mr_str_from(self.first_failure)).ptr;
     }
     g_free(self.first_failure);
