@@ -123,7 +123,7 @@ static void put_pipeline(mr_buf *out, const mr_pipeline_plan *pipeline, const mr
     for (size_t i = 0; pipeline && i < pipeline->stage_count; i++)
         put_stage(out, &pipeline->stages[i], gauges ? &gauges->stages[i] : &idle);
     mr_buf_put(out, ']');
-    put_queues(out, gauges);
+    put_queues(out, pipeline ? gauges : NULL);
     put_bottleneck(out, gauges);
 }
 
