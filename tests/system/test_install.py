@@ -147,7 +147,7 @@ def test_the_deb_names_each_package_that_a_message_asks_for(package):
     relations, root = package
     programs = [path for path in (root / "usr/lib/millrace").rglob("*") if path.is_file()]
     text = b"".join(path.read_bytes() for path in programs).decode("latin-1")
-    asked = set(re.findall(r"the package (lib[\w.-]+|[\w-]+(?=\)))", text))
+    asked = set(re.findall(r"the package (lib[\w.-]+|[\w-]+(?=[)\0]))", text))
     assert {"libcurl4", "libpq5", "poppler-utils"} <= asked <= set(relations)
     assert relations["libcld2-0"] == relations["libmodest0"] == "Depends"
 

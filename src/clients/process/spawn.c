@@ -151,7 +151,6 @@ static mr_status fail_missing(const char *program, mr_error *err)
         const char *name_start, *advice;
     } sources[] = {
         {"ffmpeg", " (it is in the package ffmpeg)"},
-        {"pdf", " (it is in the package poppler-utils)"},
         {"python3", " (it is in the package python3)"},
         {"tesseract", " (it is in the package tesseract-ocr)"},
     };
