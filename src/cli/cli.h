@@ -90,6 +90,8 @@ mr_job *mr_load_job_for_run(const mr_invocation *invocation);
 int mr_apply_sync_flags(mr_job *job, const mr_invocation *invocation);
 /* Runs it, prints the summary and frees it. */
 int mr_run_job(mr_job *job, const mr_invocation *invocation);
+/* Frees the run and its job, and returns `status`; or exits with it, if a thread is stuck. */
+int mr_end_run(mr_run *run, int status);
 /* `run --watch`. It frees the job. */
 int mr_watch(mr_job *job, const mr_invocation *invocation);
 

@@ -80,6 +80,17 @@ mr_job *mr_load_job_for_run(const mr_invocation *invocation)
     return job;
 }
 
+int mr_end_run(mr_run *run, int status)
+{
+    mr_job *job = run->job;
+    /* A thread that is stuck in a write holds a lock that a normal exit would wait for. */
+    if (job->has_stuck_threads)
+        _exit(status);
+    mr_run_free(run);
+    mr_job_free(job);
+    return status;
+}
+
 int mr_run_job(mr_job *job, const mr_invocation *invocation)
 {
     const char *id = invocation->served_run_id;
@@ -90,13 +101,7 @@ int mr_run_job(mr_job *job, const mr_invocation *invocation)
     mr_error err;
     if (job->is_replay && mr_replay_finish(run, &err) != MR_OK)
         status = mr_complain(MR_EXIT_FAILED, "%s", err.message);
-    status = mr_conclude(run, invocation, status);
-    /* A thread that is stuck in a write holds a lock that a normal exit would wait for. */
-    if (job->has_stuck_threads)
-        _exit(status);
-    mr_run_free(run);
-    mr_job_free(job);
-    return status;
+    return mr_end_run(run, mr_conclude(run, invocation, status));
 }
 
 int mr_command_run(const mr_invocation *invocation)

@@ -1,6 +1,5 @@
 /* `worker`, `indexer` and `worker-indexer`, which run until they are told to stop. */
 #include <inttypes.h>
-#include <unistd.h>
 
 #include "base/log.h"
 #include "cli/cli.h"
@@ -24,12 +23,7 @@ static int serve(const mr_invocation *invocation, mr_role role)
            "Stopped. %" PRIu64 " docs succeeded. %" PRIu64 " docs failed. %" PRIu64
            " docs dropped.",
            counts->succeeded, counts->failed, counts->dropped);
-    status = mr_conclude(run, invocation, status);
-    if (job->has_stuck_threads)
-        _exit(status);
-    mr_run_free(run);
-    mr_job_free(job);
-    return status;
+    return mr_end_run(run, mr_conclude(run, invocation, status));
 }
 
 int mr_command_worker(const mr_invocation *invocation)

@@ -1,8 +1,6 @@
 /* `plan`, and the flags that `run` has for sync. */
 #include "engine/sync/sync.h"
 
-#include <unistd.h>
-
 #include "base/log.h"
 #include "cli/cli.h"
 
@@ -51,10 +49,7 @@ static int run_plan(mr_job *job)
         mr_plan_write(run, &text);
     mr_print(&text);
     mr_buf_free(&text);
-    if (job->has_stuck_threads)
-        _exit(status);
-    mr_run_free(run);
-    return status;
+    return mr_end_run(run, status);
 }
 
 int mr_command_plan(const mr_invocation *invocation)
@@ -62,7 +57,7 @@ int mr_command_plan(const mr_invocation *invocation)
     mr_job *job = mr_load_job(invocation, 0);
     int status = mr_report_problems(job) ? require_sync(job, "plan") : MR_EXIT_FAILED;
     if (status == MR_EXIT_OK)
-        status = run_plan(job);
+        return run_plan(job);
     mr_job_free(job);
     return status;
 }

@@ -76,7 +76,8 @@ static mr_status parse(const mr_package *package, const char *name, const mr_xml
     return name_part(name, status, err);
 }
 
-mr_status mr_zip_read(const mr_zip *zip, const char *name, mr_buf *bytes, mr_error *err)
+/* The caller frees `bytes`, even after an error. */
+static mr_status read_part(const mr_zip *zip, const char *name, mr_buf *bytes, mr_error *err)
 {
     entry opened = {0};
     MR_TRY(open_entry(zip, name, &opened, err));
@@ -103,7 +104,7 @@ mr_status mr_zip_read_markup(const mr_zip *zip, const char *name, mr_markup mark
 mr_status mr_zip_extract(const mr_zip *zip, const char *name, const char *type, mr_error *err)
 {
     mr_buf bytes = {0};
-    mr_status status = mr_zip_read(zip, name, &bytes, err);
+    mr_status status = read_part(zip, name, &bytes, err);
     if (status == MR_OK)
         status = mr_extract_inner(zip->job, &(mr_file){mr_buf_str(&bytes), name, type, ""}, err);
     mr_buf_free(&bytes);
@@ -116,7 +117,7 @@ static const char *declared_type(const mr_zip *zip)
     mr_buf bytes = {0};
     mr_error ignored;
     bool is_read =
-        mr_zip_read(zip, "mimetype", &bytes, &ignored) == MR_OK && bytes.len <= LONGEST_TYPE;
+        read_part(zip, "mimetype", &bytes, &ignored) == MR_OK && bytes.len <= LONGEST_TYPE;
     mr_str type =
         mr_arena_copy(zip->job->arena, mr_text_trim(is_read ? mr_buf_str(&bytes) : MR_STR("")));
     mr_buf_free(&bytes);

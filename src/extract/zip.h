@@ -18,8 +18,6 @@ mr_status mr_zip_use(mr_extraction *job, const mr_file *file, mr_zip_user *use, 
 
 /* NULL past the last. */
 const char *mr_zip_name(const mr_zip *zip, size_t index);
-/* The caller frees `bytes`, even after an error. */
-mr_status mr_zip_read(const mr_zip *zip, const char *name, mr_buf *bytes, mr_error *err);
 mr_status mr_zip_read_markup(const mr_zip *zip, const char *name, mr_markup markup, mr_error *err);
 /* As mr_extract_inner, with a hint of its type. */
 mr_status mr_zip_extract(const mr_zip *zip, const char *name, const char *type, mr_error *err);
