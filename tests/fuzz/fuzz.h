@@ -5,9 +5,19 @@
 #include <glib.h>
 #include <stdio.h>
 
+#include "document/table.h"
 #include "millrace/input.h"
 #include "millrace/json.h"
 #include "millrace/text.h"
+
+/* So that a run repeats. libFuzzer calls it once. */
+int LLVMFuzzerInitialize(int *count, char ***arguments)
+{
+    mr_table_seeds[0] = 0x9E3779B97F4A7C15;
+    mr_table_seeds[1] = 0xC2B2AE3D27D4EB4F;
+    g_random_set_seed(1);
+    return 0;
+}
 
 /* Begins the target. `data` is the input, and `arena` is empty. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): these are parameters' names. */

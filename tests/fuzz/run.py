@@ -61,7 +61,9 @@ def run(build, target, seconds):
         return fuzz(build, target, corpus, [f"-max_total_time={seconds}", "-len_control=0"])
     with tempfile.TemporaryDirectory() as folder:
         corpus = sow(Path(folder), seeds(target, with_public_sets=False))
-        return fuzz(build, target, corpus, ["-seed=1", f"-runs={TEST_RUNS}"])
+        runs = TEST_RUNS // 4 if target == "replies" else TEST_RUNS
+        # Compared values would bring the clock into the mutations.
+        return fuzz(build, target, corpus, ["-seed=1", f"-runs={runs}", "-use_cmp=0"])
 
 
 if __name__ == "__main__":

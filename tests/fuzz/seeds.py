@@ -81,7 +81,8 @@ OWN = {
         '<guid>1</guid><enclosure url="u" length="1"/><description><![CDATA[<p>]]></description>'
         "</item></channel></rss>",
         '<?xml version="1.0" encoding="ISO-8859-1"?><feed xmlns="http://www.w3.org/2005/Atom">'
-        '<entry><link href="h"/><content type="xhtml"><div><p a="1">x</p></div></content></entry></feed>',
+        '<entry><link href="h"/><content type="xhtml"><div><p a="1">x</p></div>'
+        "</content></entry></feed>",
     ],
     "cell_formats": [
         '[$€-407]#,##0.00_);[Red][<-5]\\(0.0E+00"x"\\);# ??/??*-;@\n-1234.5',
