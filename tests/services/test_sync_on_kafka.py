@@ -69,6 +69,7 @@ def test_skipping_the_guard_plans_and_drift(site, server):
     assert "Update:    1 documents" in plan and "Delete:    20 documents" in plan
     assert "20 of 40 documents would go" in site.run("hybrid", code=1).stderr
     assert (len(server.documents()), site.size(site.source)) == (40, 41)
+    assert not [topic for topic in site.topics() if "_event_" in topic]
     assert "20 docs deleted" in site.run("hybrid", "--allow-deletes").stderr
     assert (len(server.documents()), site.size(site.source)) == (20, 41)
     assert site.run("local").counts == (0, 0, 0)

@@ -4,17 +4,20 @@
  * its column's starts with \T and a letter.
  */
 #include "clients/sql/driver.h"
+#include "millrace/simd.h"
+
+static MR_ALWAYS_INLINE uint32_t needs_escape(mr_block block)
+{
+    return mr_block_equal(block, '\\') | mr_block_equal(block, '\t') | mr_block_equal(block, '\n');
+}
 
 static void put_escaped(mr_buf *row, mr_str text)
 {
-    char *out = mr_buf_reserve(row, 2 * text.len);
-    for (size_t i = 0; i < text.len; i++) {
-        char c = text.ptr[i];
-        if (MR_UNLIKELY(c == '\\' || c == '\t' || c == '\n')) {
-            *out++ = '\\';
-            c = (char)(c == '\t' ? 't' : c == '\n' ? 'n' : c);
-        }
-        *out++ = c;
+    char *out = mr_buf_reserve(row, 2 * text.len + MR_BLOCK_SIZE);
+    for (const char *at = text.ptr; mr_copy_until(&out, &at, text.ptr + text.len, needs_escape);
+         at++) {
+        *out++ = '\\';
+        *out++ = (char)(*at == '\t' ? 't' : *at == '\n' ? 'n' : *at);
     }
     row->len = (size_t)(out - row->data);
 }

@@ -334,7 +334,7 @@ void mr_kafka_end_run(mr_run *run)
     const mr_job *job = run->job;
     const mr_kafka_block *block = &job->settings.kafka;
     if (!job->kafka || job->is_service || !block->events || block->event_topic.ptr ||
-        mr_run_is_stopping(run))
+        (mr_run_is_stopping(run) && !run->sync.is_guarded))
         return;
     mr_kafka_client admin = {&block->client, MR_KAFKA_ADMIN};
     mr_error err;
