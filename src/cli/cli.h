@@ -103,6 +103,10 @@ int mr_signal_received(void);
 /* Executes with SIGINT and SIGTERM handled, and returns the exit status. */
 int mr_execute(mr_run *run);
 
+/* Empties /proc/PID/environ, and keeps the process's memory from all but root, since a posted
+   config runs as the same user. Call it before any thread starts. */
+void mr_hide_environment(void);
+
 /* Around any command: sets the log's format, and opens the metrics port. */
 int mr_start_observing(const mr_invocation *invocation);
 void mr_stop_observing(void);

@@ -106,6 +106,8 @@ int mr_run_job(mr_job *job, const mr_invocation *invocation)
 
 int mr_command_run(const mr_invocation *invocation)
 {
+    if (invocation->served_run_id && !invocation->is_posted)
+        mr_hide_environment();
     mr_job *job = mr_load_job_for_run(invocation);
     if (!mr_report_problems(job))
         return mr_run_job(job, invocation);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/random.h>
+#include <unistd.h>
 
 #include "base/log.h"
 #include "cli/cli.h"
@@ -16,15 +17,25 @@ enum {
     PASSWORD_BYTES = 18,
 };
 
-/* No run inherits it, and none finds it in this process's /proc/PID/environ. */
+void mr_hide_environment(void)
+{
+    static GSList *copies; /* They last as long as the process. */
+    for (char **variable = environ; *variable; variable++) {
+        char *original = *variable;
+        copies = g_slist_prepend(copies, *variable = g_strdup(original));
+        explicit_bzero(original, strlen(original));
+    }
+    prctl(PR_SET_DUMPABLE, 0);
+}
+
+/* No run inherits it. */
 static const char *take_password_from_environment(mr_arena *arena)
 {
-    char *value = getenv(PASSWORD_VARIABLE);
+    const char *value = getenv(PASSWORD_VARIABLE);
     if (!value || !*value)
         return NULL;
     const char *password = mr_arena_copy(arena, mr_str_from(value)).ptr;
     unsetenv(PASSWORD_VARIABLE);
-    explicit_bzero(value, strlen(value));
     return password;
 }
 
@@ -90,8 +101,7 @@ static int serve(const mr_server_settings *settings, mr_registry *registry)
 
 int mr_command_serve(const mr_invocation *invocation)
 {
-    /* Keeps its memory and environment from the code that it runs, unless that is root. */
-    prctl(PR_SET_DUMPABLE, 0);
+    mr_hide_environment();
     mr_arena *arena = mr_arena_new();
     mr_server_settings settings;
     int status = settle(&settings, invocation, arena);

@@ -1,8 +1,10 @@
 """What `serve` refuses, and what it keeps to itself."""
 
+import contextlib
 import json
 import re
 import ssl
+from pathlib import Path
 
 import pytest
 from harness import TO_STDOUT, json_lines, sequence
@@ -121,6 +123,13 @@ def test_a_posted_script_does_not_inherit_the_environment(server, millrace):
     (doc,) = json_lines(server.output)
     assert doc["env"]["ALLOWED"] == "shown-value"
     assert not {"PRIVATE", "MILLRACE_API_PASSWORD"} & doc["env"].keys()
+
+
+def test_the_servers_environment_is_not_in_proc(server):
+    with contextlib.suppress(PermissionError):  # Only root may look at all.
+        assert not Path(f"/proc/{server.process.pid}/environ").read_bytes().strip(b"\0")
+    posted = server.call("POST", "/v1/config", "a: ${ALLOWED}")
+    assert server.get(f"/v1/config/{posted['configId']}") == {"a": "shown-value"}
 
 
 def test_tls(tmp_path, millrace):
