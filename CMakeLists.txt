@@ -66,6 +66,8 @@ include(cmake/install.cmake)
 
 add_executable(bulk_sink bench/bulk_sink.c)
 target_link_libraries(bulk_sink PRIVATE dependencies)
+add_executable(embedder bench/embedder.c)
+target_link_libraries(embedder PRIVATE libmillrace dependencies)
 
 if(MR_TESTS)
     enable_testing()

@@ -9,7 +9,7 @@ C_FILES = $(shell find examples include modules src tests bench -name '*.c' -o -
 LINTERS = $(BUILD)/linters
 BIOME = $(BUILD)/biome/bin/biome
 
-.PHONY: all models parquet library install deb demo rag test-programs test test-services fuzzers fuzz test-fuzz bench bench-scripts bench-stages bench-workloads bench-kafka soak docs lint format clean
+.PHONY: all models parquet library install deb demo rag test-programs test test-services fuzzers fuzz test-fuzz bench bench-scripts bench-stages bench-workloads bench-wide bench-peers bench-kafka soak docs lint format clean
 
 all:
 	@scripts/install-packages build
@@ -79,7 +79,7 @@ fuzz: fuzzers
 test-fuzz: fuzzers
 	$(PYTHON) tests/fuzz/run.py $(BUILD)/fuzz
 
-bench: bench-workloads bench-stages bench-scripts
+bench: bench-workloads bench-wide bench-stages bench-scripts
 
 bench-scripts: all
 	@scripts/install-packages bench
@@ -93,6 +93,19 @@ bench-workloads: all
 	@scripts/install-packages bench
 	@cmake --build $(BUILD) --target bulk_sink
 	$(PYTHON) bench/run.py --millrace $(BUILD)/millrace --data $(BUILD)/bench $(BENCH_FLAGS)
+
+bench-wide: all
+	@scripts/install-packages bench
+	@cmake --build $(BUILD) --target bulk_sink embedder
+	$(PYTHON) bench/wide.py --millrace $(BUILD)/millrace --data $(BUILD)/bench $(BENCH_FLAGS)
+
+bench-peers: all
+	@scripts/install-packages bench peers
+	@cmake --build $(BUILD) --target bulk_sink
+	@$(PYTHON) -m venv $(BUILD)/peers
+	@$(BUILD)/peers/bin/pip install --quiet --requirement bench/requirements.txt
+	$(PYTHON) bench/peers.py --millrace $(BUILD)/millrace --data $(BUILD)/bench \
+		--python $(BUILD)/peers/bin/python $(BENCH_FLAGS)
 
 bench-kafka: all
 	@scripts/install-packages bench test services

@@ -13,15 +13,17 @@ import argparse
 import json
 import multiprocessing
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TypedDict
 
 from corpus import Corpus, Source
 from makers import brand_dictionary, write
+from wide_workloads import WIDE
 from workloads import WORKLOADS
 
 MANIFEST = "manifest.json"
+EVERY_WORKLOAD = WORKLOADS | WIDE
 
 
 class Input(TypedDict):
@@ -48,7 +50,7 @@ def write_manifest(out: Path, seed: int, scale: float, inputs: dict[str, Input])
 
 
 def make_input(out: Path, corpus: Corpus, seed: int, scale: float, name: str) -> Input:
-    workload = WORKLOADS[name]
+    workload = EVERY_WORKLOAD[name]
     docs, path = workload.docs_at(scale), f"data/{workload.path}"
     size = workload.maker(Source(corpus, seed, name), docs, out / path)
     print(f"generated {name:12} {docs:9} docs {size / 1e6:9.1f} MB", file=sys.stderr)
@@ -73,22 +75,24 @@ def generate(out: Path, seed: int, scale: float, names: Sequence[str]) -> dict[s
         inputs |= make_inputs(out, seed, scale, missing)
         write_manifest(out, seed, scale, inputs)
     for name in names:
-        write(out / f"{name}.conf", [WORKLOADS[name].config()])
+        write(out / f"{name}.conf", [EVERY_WORKLOAD[name].config()])
     return {name: inputs[name] for name in names}
 
 
-def data_parser(description: str | None) -> argparse.ArgumentParser:
+def data_parser(
+    description: str | None, names: Collection[str] = WORKLOADS, seed: int = 1
+) -> argparse.ArgumentParser:
     """A parser with the options that choose the data."""
     parser = argparse.ArgumentParser(
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--seed", type=int, default=1, metavar="N", help="default 1")
+    parser.add_argument("--seed", type=int, default=seed, metavar="N", help=f"default {seed}")
     parser.add_argument("--scale", type=float, default=1.0, metavar="F", help="default 1")
     parser.add_argument(
         "--only",
         nargs="+",
-        choices=WORKLOADS,
-        default=list(WORKLOADS),
+        choices=names,
+        default=list(names),
         metavar="NAME",
         help="any of: %(choices)s",
     )

@@ -7,7 +7,7 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,6 +31,22 @@ def median(costs: Sequence[Cost]) -> Cost:
         peak_mb=statistics.median(cost.peak_mb for cost in costs),
         server_cpu=statistics.median(cost.server_cpu for cost in costs),
     )
+
+
+def on_one_core(action: Callable[[], Cost]) -> Cost:
+    """Given more, one worker has the help of another core for reading and writing."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        return action()
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
+def compare_workers(cost: Callable[[int], Cost], runs: int) -> list[Cost]:
+    """With one worker, two, and one on one core: in turn, so that a slow spell falls on all."""
+    rounds = [(cost(1), cost(2), on_one_core(lambda: cost(1))) for _ in range(runs)]
+    return [median(costs) for costs in zip(*rounds, strict=True)]
 
 
 def find_program(name: str) -> str:

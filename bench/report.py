@@ -13,6 +13,7 @@ from workloads import PEAK_TARGET_MB, Server
 
 HEADINGS = ["Workload", "Input", "millrace: wall s", "CPU s", "peak MB"]
 PEER_HEADINGS = ["Lucille: wall s", "CPU s", "peak MB", "Ratio", "Target", "Met"]
+WORKER_HEADINGS = ["Two over one", "Cores that one keeps busy", "Two over one on one core"]
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,14 @@ def cost_cells(cost: Cost) -> list[str]:
     return [seconds(cost.wall), seconds(cost.cpu), f"{cost.peak_mb:,.0f}"]
 
 
+def worker_cells(one: Cost, two: Cost, confined: Cost) -> list[str]:
+    return [
+        f"{one.wall / two.wall:.2f}x",
+        f"{one.cpu / one.wall:.2f}",
+        f"{confined.wall / two.wall:.2f}x",
+    ]
+
+
 def verdict_cells(millrace: Cost, peer: Cost, target: int | None) -> list[str]:
     ratio = peer.wall / millrace.wall
     if target is None:
@@ -50,10 +59,14 @@ def verdict_cells(millrace: Cost, peer: Cost, target: int | None) -> list[str]:
     ]
 
 
+def input_cell(job: Job) -> str:
+    size = f"{job.size / 1e6:,.0f} MB" if job.size >= 1e6 else f"{job.size / 1e3:.0f} kB"
+    return f"{job.docs:,} docs, {size}"
+
+
 def cells(result: Result) -> list[str]:
     job = result.job
-    size = f"{job.size / 1e6:,.0f} MB" if job.size >= 1e6 else f"{job.size / 1e3:.0f} kB"
-    row = [f"`{job.workload.name}`", f"{job.docs:,} docs, {size}", *cost_cells(result.millrace)]
+    row = [f"`{job.workload.name}`", input_cell(job), *cost_cells(result.millrace)]
     if result.peer:
         row += cost_cells(result.peer)
         row += verdict_cells(result.millrace, result.peer, job.workload.target)

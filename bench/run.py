@@ -11,26 +11,34 @@ A missed target shows only in the table.
 import argparse
 import os
 import sys
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from backends import started
-from generate import data_parser, generate
+from generate import EVERY_WORKLOAD, data_parser, generate
 from measure import BenchError, find_program, peer_command
 from report import Result, render
-from trials import Job, compare_outputs, time_millrace, time_peer
-from workloads import WORKLOADS
+from trials import Job, compare_outputs, time_millrace, time_peer, time_peer_once
 
 MILLRACE_RUNS = 5
 PEER_RUNS = 3
 
 
-def parse_args() -> argparse.Namespace:
-    parser = data_parser(__doc__)
+def program_parser(*arguments: Any) -> argparse.ArgumentParser:
+    """Takes the arguments of `data_parser`."""
+    parser = data_parser(*arguments)
     parser.add_argument("--millrace", required=True, metavar="PROGRAM")
     parser.add_argument(
         "--data", type=Path, required=True, metavar="DIR", help="where data is generated and kept"
     )
+    return parser
+
+
+def parse_args() -> argparse.Namespace:
+    parser = program_parser(__doc__)
+    parser.add_argument("--quick", action="store_true", help="run Lucille only once for each")
     parser.add_argument(
         "--runs",
         type=int,
@@ -43,16 +51,16 @@ def parse_args() -> argparse.Namespace:
     return args
 
 
-def prepare_jobs(args: argparse.Namespace) -> list[Job]:
-    folder = args.data.resolve()
-    inputs = generate(folder, args.seed, args.scale, args.only)
+def prepare_jobs(folder: Path, seed: int, scale: float, names: Sequence[str]) -> list[Job]:
+    folder = folder.resolve()
+    inputs = generate(folder, seed, scale, names)
     os.sync()  # writing fresh data back to disk would slow the first runs
-    return [Job(WORKLOADS[name], folder, i["docs"], i["bytes"]) for name, i in inputs.items()]
+    return [Job(EVERY_WORKLOAD[name], folder, i["docs"], i["bytes"]) for name, i in inputs.items()]
 
 
 def benchmark(args: argparse.Namespace) -> None:
     millrace, peer = find_program(args.millrace), peer_command()
-    jobs = prepare_jobs(args)
+    jobs = prepare_jobs(args.data, args.seed, args.scale, args.only)
     results = []
     for job in jobs:
         data = job.folder / "data" / job.workload.path
@@ -61,7 +69,11 @@ def benchmark(args: argparse.Namespace) -> None:
             ours = time_millrace(served, millrace, args.runs or MILLRACE_RUNS)
             theirs = None
             if peer and job.workload.has_peer:
-                theirs = time_peer(served, peer, args.runs or PEER_RUNS)
+                theirs = (
+                    time_peer_once(served, peer)
+                    if args.quick
+                    else time_peer(served, peer, args.runs or PEER_RUNS)
+                )
         results.append(Result(job, ours, theirs))
     print(render(results, args.seed, args.scale), flush=True)
     # Last, so that a difference does not throw away minutes of measurements.

@@ -5,16 +5,15 @@ The method is that of stages.py. Lucille gets fewer documents, since it is far s
 rate is taken after a warm-up.
 """
 
-import os
 import sys
 
 import stage_inputs as inputs
 from makers import write
-from measure import BenchError
-from report import machine, table
+from measure import BenchError, Cost, compare_workers
+from report import WORKER_HEADINGS, machine, table, worker_cells
 from stage_trials import Trial
 
-from stages import Bench, Case, parse_args
+from stages import RUNS, Bench, Case, parse_args
 
 SIZE = "doc.size = {}\ndoc.out = doc['Brand Name'].{}() + '-' + doc.id"
 EXPRESSION = "$merge([$, {'size': $length(text), 'out': $uppercase(`Brand Name`) & '-' & id}])"
@@ -46,21 +45,14 @@ def peer_rates(bench: Bench, trial: Trial) -> list[float]:
     return [case.docs / times[case] for case in cases if case in times]
 
 
-def rate_on_one_core(bench: Bench, case: Case) -> float:
-    """Given more, one worker has the help of another core for reading and writing."""
-    cores = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, {min(cores)})
-    try:
-        return case.docs / bench.time_millrace(case, 1)
-    finally:
-        os.sched_setaffinity(0, cores)
-
-
 def row(bench: Bench, case: Case, peer_rate: list[float]) -> list[str]:
-    one, two = (case.docs / bench.time_millrace(case, threads) for threads in (1, 2))
-    peer = [cell for rate in peer_rate for cell in (f"{rate:,.0f}", f"{one / rate:.1f}x")]
-    confined = rate_on_one_core(bench, case)
-    ours = [f"{one:,.0f}", f"{two:,.0f}", f"{two / one:.2f}x", f"{two / confined:.2f}x"]
+    def cost(threads: int) -> Cost:
+        return bench.run(bench.millrace, [case], threads)[0]
+
+    one, two, confined = compare_workers(cost, RUNS)
+    rate = case.docs / one.wall
+    ours = [f"{rate:,.0f}", f"{case.docs / two.wall:,.0f}", *worker_cells(one, two, confined)]
+    peer = [cell for theirs in peer_rate for cell in (f"{theirs:,.0f}", f"{rate / theirs:.1f}x")]
     return [case.trial.stage, case.shape, *ours, *(peer or ["-", "-"])]
 
 
@@ -77,8 +69,8 @@ def main() -> None:
             for n, shape in enumerate(SHAPES):
                 case = bench.case(trial, shape, round(shape.docs * SHARES[n] * bench.scale))
                 rows.append(row(bench, case, rates[n : n + 1]))
-        head = ["Stage", "Documents", "One worker", "Two workers", "Two over one"]
-        head += ["Over one on one core", "Lucille, one worker", "Ratio"]
+        head = ["Stage", "Documents", "One worker", "Two workers", *WORKER_HEADINGS]
+        head += ["Lucille, one worker", "Ratio"]
         print(f"{machine()}. Documents a second.\n\n{table(head, rows, 2)}")
     except BenchError as error:
         sys.exit(f"bench: {error}")

@@ -21,7 +21,7 @@ import stage_inputs as inputs
 from corpus import Corpus, Source
 from lookup_server import lookup_server
 from makers import brand_dictionary, dumps, write
-from measure import BenchError, failure, find_program, measure, peer_command
+from measure import BenchError, Cost, failure, find_program, measure, peer_command
 from report import machine, table
 from stage_trials import CPU_BOUND, LOOKUPS, Trial
 
@@ -88,8 +88,8 @@ class Bench:
 
     def run(
         self, program: Sequence[str], cases: Sequence[Case], threads: int
-    ) -> tuple[float, list[float]]:
-        """The wall time of one process that runs the cases in turn, and what it says each took."""
+    ) -> tuple[Cost, list[float]]:
+        """The cost of one process that runs the cases in turn, and what it says each took."""
         shutil.rmtree(self.folder / "out", ignore_errors=True)
         (self.folder / "out").mkdir()
         config = self.folder / "stages.conf"
@@ -106,10 +106,12 @@ class Bench:
         )
         if len(times) != len(cases):
             raise failure(program, "some documents failed", output)
-        return cost.wall, [float(time) for time in times]
+        return cost, [float(time) for time in times]
 
     def time_millrace(self, case: Case, threads: int = 2) -> float:
-        return statistics.median(self.run(self.millrace, [case], threads)[0] for _ in range(RUNS))
+        return statistics.median(
+            self.run(self.millrace, [case], threads)[0].wall for _ in range(RUNS)
+        )
 
     def time_peer(
         self, cases: Sequence[Case], warm_up: Sequence[Case], threads: int

@@ -36,6 +36,17 @@ class Job:
         return self.folder / "out"
 
 
+def empty_out(job: Job) -> None:
+    """Otherwise a run would pay for truncating the previous run's output."""
+    shutil.rmtree(job.out, ignore_errors=True)
+    job.out.mkdir()
+
+
+def check_arrivals(job: Job, command: Sequence[str], output: str) -> None:
+    if job.backend and job.backend.take_count and (count := job.backend.take_count()) != job.docs:
+        raise failure(command, f"the backend has {count} of {job.docs} docs", output)
+
+
 def measure_with_backend(
     job: Job, backend: Backend, command: Sequence[str], env: dict[str, str]
 ) -> tuple[Cost, str]:
@@ -44,29 +55,30 @@ def measure_with_backend(
     env |= {"AWS_ENDPOINT_URL_S3": backend.url, "AWS_EC2_METADATA_DISABLED": "true"}
     cost, output = measure(command, job.folder, env)
     cost = replace(cost, server_cpu=backend.cpu_seconds() - before)
-    if backend.take_count and (count := backend.take_count()) != job.docs:
-        raise failure(command, f"the backend has {count} of {job.docs} docs", output)
+    check_arrivals(job, command, output)
     return cost, output
 
 
 def run(job: Job, command: Sequence[str], settings: dict[str, str] | None = None) -> Cost:
     """One run, which counts only if every document succeeded."""
-    # Otherwise a run would pay for truncating the previous run's output.
-    shutil.rmtree(job.out, ignore_errors=True)
-    job.out.mkdir()
+    empty_out(job)
     env = {name: value for name, value in os.environ.items() if name not in CONFIG_VARIABLES}
     env |= settings or {}
     if job.backend:
         cost, output = measure_with_backend(job, job.backend, command, env)
     else:
         cost, output = measure(command, job.folder, env)
+    check_counts(job, command, output)
+    return cost
+
+
+def check_counts(job: Job, command: Sequence[str], output: str) -> None:
     counts = re.findall(r": complete\. (\d+) docs succeeded", output)
     if job.workload.emits:  # how many children there are depends on the program
         counts = re.findall(r"[1-9]\d* docs succeeded\. 0 docs failed\. (\d+) docs dropped", output)
     if counts != [str(job.docs)]:
         reported = " and ".join(counts) or "none"
         raise failure(command, f"{job.docs} docs should succeed, {reported} reported", output)
-    return cost
 
 
 def run_millrace(job: Job, millrace: str, *options: str) -> Cost:
@@ -101,6 +113,13 @@ def time_peer(job: Job, peer: Sequence[str], runs: int) -> Cost:
     parallel = run_peer(job, peer, threads, parallel_gc=True)
     note(job, f"Lucille {usual.wall:.3f} s, ParallelGC {parallel.wall:.3f} s, workers: {threads}")
     return replace(usual, wall=min(usual.wall, parallel.wall))
+
+
+def time_peer_once(job: Job, peer: Sequence[str]) -> Cost:
+    """With the settings that most often suit it: a worker for each core, and ParallelGC."""
+    cost = run_peer(job, peer, threads=2, parallel_gc=True)
+    note(job, f"Lucille {cost.wall:.3f} s")
+    return cost
 
 
 def compare_outputs(job: Job, millrace: str, peer: Sequence[str]) -> None:

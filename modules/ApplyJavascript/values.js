@@ -8,6 +8,7 @@
   const { isArray } = Array;
   const { hasOwn, defineProperty } = Object;
   const MAY_LOSE_DIGITS = /\d{16}|\d[eE]|\.(\d*0\b|0{6})|-0\b(?!\.)/;
+  const LIST_OF_NUMBERS = /^\[[-+.,\deE]+\]$/;
   const TOO_DEEP = Symbol();
   const views = new WeakMap(); // by container
   const containers = new WeakMap(); // by view
@@ -20,10 +21,21 @@
     return isExact ? value : rawJSON(source);
   }
 
+  // Such as a vector: a reviver would take five times as long.
+  function parseNumbers(text) {
+    const numbers = parse(text);
+    text.slice(1, -1).split(",").forEach((source, i) => {
+      if (MAY_LOSE_DIGITS.test(source)) numbers[i] = keepDigits(i, numbers[i], { source });
+    });
+    return numbers;
+  }
+
   // The forms that values cross in are described in interpreter.h.
   function fromNative(value) {
     if (typeof value !== "object" || value === null) return value;
-    return parse(value[0], MAY_LOSE_DIGITS.test(value[0]) ? keepDigits : undefined);
+    const [text] = value;
+    if (!MAY_LOSE_DIGITS.test(text)) return parse(text);
+    return LIST_OF_NUMBERS.test(text) ? parseNumbers(text) : parse(text, keepDigits);
   }
 
   const toNative = (held) => (typeof held === "object" && held !== null ? [stringify(held)] : held);
@@ -97,7 +109,13 @@
       this.field = field;
     }
 
+    // The engine's own iterator would turn each index into text, to come through `get`.
+    *items(container) {
+      for (let i = 0; i < container.length; i++) yield show(container[i], this.field);
+    }
+
     get(container, key) {
+      if (key === Symbol.iterator && isArray(container)) return () => this.items(container);
       return hasOwn(container, key) ? show(container[key], this.field) : container[key];
     }
 

@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/large_block.h"
 #include "base/spares.h"
 #include "millrace/base.h"
 
@@ -70,7 +71,7 @@ static chunk *new_chunk(size_t size, chunk *older)
 {
     chunk *fresh = size == LARGEST_CHUNK ? mr_spares_take(&full_chunks) : NULL;
     if (!fresh)
-        fresh = g_malloc(sizeof *fresh + size);
+        fresh = mr_realloc_large(NULL, sizeof *fresh + size);
     ASAN_UNPOISON_MEMORY_REGION(fresh->bytes, size);
     fresh->older = older;
     fresh->size = size;

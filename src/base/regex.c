@@ -16,7 +16,8 @@
  */
 enum {
     FIRST_STEP_LIMIT = 4096,
-    MIN_WINDOW = 16,
+    MIN_WINDOW =
+        256, /* If each start reads the whole text, a call takes a part of the time allowed. */
     SHORT_TEXT = 1 << 13,
     WINDOW_WORK =
         SHORT_TEXT * SHORT_TEXT, /* Work is starting positions times the length of the text. */
@@ -56,6 +57,7 @@ struct mr_matcher {
     uint32_t step_limit;
     uint64_t work;
     int64_t deadline; /* 0 until the clock is first read. */
+    int64_t tick;     /* When it last was, by the coarse clock. */
 };
 
 /* PCRE2 looks for one of a set of first bytes a byte at a time; we can take a block at a time. */
@@ -176,16 +178,26 @@ void mr_matcher_reset(mr_matcher *matcher, mr_str text)
     matcher->deadline = 0;
 }
 
-/* Processor time, so that a busy machine fails no document. */
-static MR_NOINLINE bool is_out_of_time(mr_matcher *matcher)
+static int64_t read_clock(clockid_t id)
 {
     struct timespec clock;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &clock);
-    int64_t now = clock.tv_sec * MR_SECOND + clock.tv_nsec;
+    clock_gettime(id, &clock);
+    return clock.tv_sec * MR_SECOND + clock.tv_nsec;
+}
+
+/* Processor time, so that a busy machine fails no document. That takes a system call, so it is read
+   only once in a tick of the cheapest clock. */
+static MR_NOINLINE bool is_out_of_time(mr_matcher *matcher)
+{
+    matcher->work = 0;
+    int64_t tick = read_clock(CLOCK_MONOTONIC_COARSE);
+    if (tick == matcher->tick)
+        return false;
+    matcher->tick = tick;
+    int64_t now = read_clock(CLOCK_THREAD_CPUTIME_ID);
     if (!matcher->deadline)
         matcher->deadline =
             now + BASE_NANOSECONDS + (int64_t)matcher->text.len * NANOSECONDS_PER_BYTE;
-    matcher->work = 0;
     return now > matcher->deadline;
 }
 

@@ -2,6 +2,7 @@
 #include <glib.h>
 #include <stdarg.h>
 
+#include "base/large_block.h"
 #include "millrace/base.h"
 
 /* GLib's would be a call for each byte. */
@@ -33,7 +34,7 @@ bool mr_str_list_has(mr_str_list list, mr_str item)
 MR_NOINLINE void mr_buf_grow(mr_buf *buf, size_t extra)
 {
     buf->capacity = MAX(buf->len + extra + 256, buf->capacity + buf->capacity / 2);
-    buf->data = g_realloc(buf->data, buf->capacity);
+    buf->data = mr_realloc_large(buf->data, buf->capacity);
 }
 
 void mr_buf_free(mr_buf *buf)
