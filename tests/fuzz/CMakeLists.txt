@@ -10,6 +10,13 @@ add_library(fuzzed STATIC ${sources} ../unit/json_oracle.cpp)
 target_include_directories(fuzzed PUBLIC ../unit)
 target_link_libraries(fuzzed PUBLIC formats PkgConfig::SIMDJSON)
 
+# These are linked but not fuzzed, and compile in a fraction of the time when plain.
+file(GLOB_RECURSE bystanders ${src}/clients/*.c ${src}/engine/*.c ${src}/flow/*.c
+    ${src}/messaging/*.c ${src}/indexers/sqlite/*.c)
+list(FILTER bystanders EXCLUDE REGEX "/src/clients/(cluster|http|solr)/|(keywords|search_text).c$")
+set_source_files_properties(${bystanders} DIRECTORY . ${PROJECT_SOURCE_DIR}
+    PROPERTIES COMPILE_OPTIONS "-O0;-fno-sanitize=all;-fno-sanitize=fuzzer-no-link")
+
 add_custom_target(fuzzers)
 file(GLOB targets CONFIGURE_DEPENDS fuzz_*.c)
 foreach(source ${targets})
