@@ -75,7 +75,7 @@ int mr_conclude(const mr_run *run, const mr_invocation *invocation, int status)
     mr_buf summary = {0};
     mr_buf report = {0};
     mr_run_write_report(run, &report);
-    if (!run->job->is_service) {
+    if (!run->job->is_service || !run->job->kafka) { /* A topic's replay is loaded as one too. */
         mr_run_write_summary(run, &summary);
         mr_log_announce(&(mr_log_entry){status ? MR_LOG_WARN : MR_LOG_INFO,
                                         "Summary",

@@ -13,7 +13,7 @@ from confluent_kafka import Producer
 from confluent_kafka.admin import AdminClient, NewTopic
 from harness import sequence
 from kafka_kit import DELETIONS, Site, eventually, letter_of
-from kafka_servers import JAAS, Kafka, Redis
+from kafka_servers import JAAS, Redis
 from search_stand_in import SearchStandIn
 
 CHILDREN = {"class": "CreateChildrenStage", "numChildren": 2}

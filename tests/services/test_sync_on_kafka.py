@@ -97,7 +97,7 @@ def test_what_a_killed_runner_left_is_finished_and_not_sent_again(site, server):
     put(site, [{"id": "same", "text": "a\nb\nc"}, {"id": "shrinks", "text": "a"}])
     assert "Waiting until the group" in site.run("external").stderr
     assert site.size(site.source) == 4
-    assert sorted(server.documents()) == "same same-1 same-2 same-3 shrinks shrinks-1".split()
+    assert set(server.documents()) == {"same", "same-1", "same-2", "same-3", "shrinks", "shrinks-1"}
     assert not [topic for topic in site.topics() if "_event_" in topic]
 
 

@@ -11,8 +11,8 @@ from contextlib import closing
 
 import pytest
 from harness import sequence, wait_for
-from openai_stand_in import OpenAI
 from kafka_kit import eventually
+from openai_stand_in import OpenAI
 from s3_stand_in import S3
 from search_stand_in import SearchStandIn
 from stand_in import CLEAN_ENV, Fault

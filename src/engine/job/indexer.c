@@ -56,7 +56,8 @@ bool mr_setup_sends_versions(const mr_setup *setup)
 
 bool mr_setup_is_synced(const mr_setup *setup)
 {
-    return ((const mr_setup_scope *)setup->engine)->job->settings.sync.enabled;
+    const mr_job *job = ((const mr_setup_scope *)setup->engine)->job;
+    return job->is_service ? mr_config_get(job->root, "sync") != NULL : job->settings.sync.enabled;
 }
 
 bool mr_indexer_retries(const mr_indexer_plan *plan, int http_status)
