@@ -33,8 +33,10 @@ parquet:
 library: all
 	@cmake --build $(BUILD) --target libmillrace
 
+# After `sudo make install`, a manifest of root's would stop the next installation, and the tests.
 install: library
 	DESTDIR="$(DESTDIR)" cmake --install $(BUILD) --prefix "$(PREFIX)"
+	@chown --reference=$(BUILD) $(BUILD)/install_manifest.txt
 
 deb: library
 	@scripts/install-packages deb

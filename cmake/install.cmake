@@ -30,8 +30,10 @@ install(CODE "
     set(version ${PROJECT_VERSION})
     execute_process(COMMAND \"$<TARGET_FILE:millrace>\" man OUTPUT_VARIABLE commands
                     OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
-    configure_file(\"${PROJECT_SOURCE_DIR}/packaging/millrace.1.in\" \"${PROJECT_BINARY_DIR}/millrace.1\" @ONLY)")
-install(FILES ${PROJECT_BINARY_DIR}/millrace.1 DESTINATION share/man/man1)
+    set(page \"\${CMAKE_INSTALL_PREFIX}/share/man/man1/millrace.1\")
+    configure_file(\"${PROJECT_SOURCE_DIR}/packaging/millrace.1.in\" \"\$ENV{DESTDIR}\${page}\"
+                   @ONLY NO_SOURCE_PERMISSIONS)
+    list(APPEND CMAKE_INSTALL_MANIFEST_FILES \"\${page}\")")
 
 function(install_link folder name target)
     file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/links)
