@@ -64,14 +64,15 @@ static void put_cpu(mr_buf *out)
     mr_buf_put(out, '}');
 }
 
-static void put_space(mr_buf *out, const char *key, uint64_t total, const char *unused_key,
-                      uint64_t unused)
+/* A disk may hold back space that is neither used nor available. */
+static void put_space(mr_buf *out, const char *key, uint64_t total, uint64_t used,
+                      const char *available_key, uint64_t available)
 {
     mr_json_put_open(out, key, '{');
     mr_json_put_count(out, "total", total);
-    mr_json_put_count(out, unused_key, unused);
-    mr_json_put_count(out, "used", total - unused);
-    mr_json_put_number(out, "percent", percent(total - unused, total));
+    mr_json_put_count(out, available_key, available);
+    mr_json_put_count(out, "used", used);
+    mr_json_put_number(out, "percent", percent(used, used + available));
     mr_buf_put(out, '}');
 }
 
@@ -88,10 +89,13 @@ void mr_api_system_statistics(const mr_call *call)
     mr_buf *out = &call->reply->body;
     mr_buf_put(out, '{');
     put_cpu(out);
-    put_space(out, "ram", total_kib << 10, "available", available_kib << 10);
-    put_space(out, "storage", disk.f_blocks * disk.f_frsize, "available",
+    put_space(out, "ram", total_kib << 10, (total_kib - available_kib) << 10, "available",
+              available_kib << 10);
+    put_space(out, "storage", disk.f_blocks * disk.f_frsize,
+              (disk.f_blocks - disk.f_bfree) * disk.f_frsize, "available",
               disk.f_bavail * disk.f_frsize);
     /* The server's own heap, under the name that Lucille's clients look for. */
-    put_space(out, "jvm", heap.arena + heap.hblkhd, "free", heap.fordblks);
+    put_space(out, "jvm", heap.arena + heap.hblkhd, heap.uordblks + heap.hblkhd, "free",
+              heap.fordblks);
     mr_buf_put(out, '}');
 }
