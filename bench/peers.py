@@ -38,9 +38,10 @@ LONGEST_WAIT = 120  # seconds
 VERBS = {
     "foreign-escaped": ["--ijsonl", "--ocsv", "cut", "-o", "-f", "title,body"],
     "real-csv": [
-        *("--csv", "--infer-none", "put", "-q"),
-        'emit {"Assignment": $Assignment, "name": capitalize(tolower(${Organization Name})),'
-        r' "country": regextract_or_else(strip(${Organization Address}), " [A-Z]{2} [-\w ]*$", "")}',
+        *("--csv", "--infer-none", "put"),
+        "$name = capitalize(tolower(${Organization Name}));"
+        r'$country = regextract_or_else(strip(${Organization Address}), " [A-Z]{2} [-\w ]*$", "")',
+        *("then", "cut", "-o", "-f", "Assignment,name,country"),
     ],
 }
 
@@ -122,7 +123,7 @@ def main() -> None:
     args = parser.parse_args()
     try:
         millrace, python = find_program(args.millrace), find_program(args.python)
-        jobs = prepare_jobs(args.data / "large", args.seed, args.scale, args.only)
+        jobs = prepare_jobs(args.data / "peers", args.seed, args.scale, args.only)
         body = [row for job in jobs for row in rows(job, millrace, python)]
     except BenchError as error:
         sys.exit(f"bench: {error}")

@@ -116,7 +116,7 @@ REGIONS = (
     "ParseJson",
     'src: json, jsonFieldPaths { country: "$.country", names: "$.regions[*].name" }',
 )
-NORM = 'script: "let sum = 0; for (const x of doc.vector) sum += x * x; doc.norm = Math.sqrt(sum)"'
+NORM = 'script: "var sum = 0; for (var x of doc.vector) sum += x * x; doc.norm = Math.sqrt(sum)"'
 
 EVENTS, BOOKS = lines_of(inputs.event), lines_of(inputs.book)
 ARTICLES, VECTORS = lines_of(inputs.foreign_article), lines_of(inputs.embedded)

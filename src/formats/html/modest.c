@@ -34,6 +34,7 @@ enum {
     X(myhtml_callback_before_token_done_set)                                                       \
     X(myhtml_callback_after_token_done_set)                                                        \
     X(myhtml_callback_tree_node_insert_set)                                                        \
+    X(mycore_string_init)                                                                          \
     X(mycore_string_append)
 
 /* Loaded on first use: linking it would add a sixth to the program's start-up time. */
@@ -131,6 +132,9 @@ static void *after_token(myhtml_tree_t *tree, myhtml_token_node_t *token, void *
     mr_html_parser *parser = context;
     if (parser->plain_length) {
         token->raw_length = parser->plain_length;
+        /* Afresh at its full size, which is quicker than growing it. */
+        library.mycore_string_init(token->str.mchar, token->str.node_idx, &token->str,
+                                   token->raw_length + 2);
         library.mycore_string_append(&token->str, parser->source.ptr + token->raw_begin,
                                      token->raw_length);
     }

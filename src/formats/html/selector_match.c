@@ -181,6 +181,15 @@ static void keep_positions(const matching *self, const selector_test *test, bool
     }
 }
 
+/* The commonest test. Most names fail by their length, and that takes no branch. */
+static void keep_named(const matching *self, mr_str name, bool *set)
+{
+    for (size_t i = 0; i < self->count; i++) {
+        mr_str own = self->nodes[i].text;
+        set[i] = (set[i] & (own.len == name.len)) && mr_str_equal_nocase(own, name);
+    }
+}
+
 static mr_status keep_passing(const matching *self, const selector_test *test, bool *set)
 {
     for (; test; test = test->next) {
@@ -191,6 +200,8 @@ static mr_status keep_passing(const matching *self, const selector_test *test, b
                 set[i] &= inner[i] != (test->kind == TEST_NOT);
         } else if (test->kind == TEST_POSITION) {
             keep_positions(self, test, set);
+        } else if (test->kind == TEST_TAG && test->compare == COMPARE_EQUAL) {
+            keep_named(self, test->value, set);
         } else {
             for (size_t i = 0; i < self->count; i++) {
                 if (set[i])

@@ -35,7 +35,8 @@ static void append_normalised(mr_buf *out, mr_str text)
         mr_str rest = mr_str_between(p, end);
         if (mr_html_is_space(*p)) {
             add_space(out);
-            p++;
+            while (++p < end && mr_html_is_space(*p))
+                continue;
         } else if (mr_str_starts_with(rest, MR_STR("\u00A0"))) {
             add_space(out);
             p += 2;
