@@ -39,9 +39,10 @@ static void check_readiness(const mr_monitor *monitor, mr_web_reply *reply)
         mr_web_refuse(reply, 503, "It is starting.");
 }
 
+/* A backend that is down holds workers up too, and a restart would not help with that. */
 static void check_liveness(const mr_monitor *monitor, mr_web_reply *reply)
 {
-    if (monitor->run && monitor->run->is_stuck)
+    if (monitor->run && monitor->run->is_stuck && !monitor->run->backend.failing_since)
         mr_web_refuse(reply, 503, "A worker has made no progress for worker.maxProcessingSecs.");
 }
 

@@ -42,6 +42,8 @@ static const struct {
     {"backend_retries_total", BACKEND, "retries", "Waits before a batch was sent again."},
     {"backend_sent_bytes_total", BACKEND, "bytes", "The batches' size, before compression."},
     {"backend_seconds_total", BACKEND, "seconds", "Time in the backend, summed over requests."},
+    {"backend_failing_seconds", BACKEND, "failingSeconds",
+     "How long it has failed with no progress."},
     {"cpu_seconds_total", PROCESS, "cpuSeconds", "CPU time of the run's process."},
     {"peak_memory_bytes", PROCESS, "peakBytes", "The most memory that the run's process has held."},
 };

@@ -7,6 +7,7 @@ import signal
 import pytest
 from harness import PROBES, json_lines, sequence
 from kafka_kit import MockCluster, Site, eventually
+from search_stand_in import SearchStandIn
 from serve_kit import Listener, samples, validator
 
 NOP = {"indexer": {"type": "Nop"}}
@@ -202,6 +203,24 @@ def test_a_stuck_worker_is_not_alive_and_a_stopping_one_not_ready(millrace):
         assert job.send("GET", "/readyz").status == 200
         job.process.send_signal(signal.SIGTERM)
         eventually(lambda: job.send("GET", "/readyz").status == 503)
+
+
+def test_a_backend_that_is_down_shows_in_the_metrics_until_it_is_back(millrace):
+    with SearchStandIn() as backend:
+        backend.item_fault = lambda *_: 429
+        connector = {"class": "ProbeConnector", "count": 1, "waitFor": "go"}
+        search = {
+            "indexer": {"type": "OpenSearch"},
+            "opensearch": {"url": backend.url, "index": "i"},
+        }
+        config = millrace.config(connector, **search, **PROBES)
+        with Listener(millrace.folder, "run", config, "--metrics-port=0") as job:
+            eventually(lambda: scrape(job).get(("millrace_backend_retries_total",)))
+            assert scrape(job)[("millrace_backend_failing_seconds",)] > 0
+            backend.item_fault = lambda *_: None
+            eventually(lambda: scrape(job)[("millrace_backend_failing_seconds",)] == 0)
+            (millrace.folder / "go").touch()
+            job.finish()
 
 
 def test_a_kafka_role_serves_metrics_and_writes_a_report(millrace):

@@ -131,7 +131,7 @@ static mr_status check_patience(mr_backend_state *backend, const mr_error *cause
     if (backend->run->interrupted)
         patience = MIN(patience, PATIENCE_WHEN_INTERRUPTED);
     int64_t since = 0;
-    if (atomic_compare_exchange_strong(&backend->failing_since, &since, mr_now()) ||
+    if (atomic_compare_exchange_strong(&backend->run->backend.failing_since, &since, mr_now()) ||
         (mr_now() - since) / MR_MILLISECOND < patience)
         return MR_OK;
     return mr_fail(err, MR_ERR_FATAL, "no progress for %g s%s: %s", (double)patience / 1000,
@@ -210,7 +210,7 @@ static mr_status make_progress(mr_backend_state *backend, mr_request *request, l
     size_t sent = pending->count;
     pending->count = gather(*pending, may_retry);
     if (pending->count < sent)
-        backend->failing_since = 0;
+        backend->run->backend.failing_since = 0;
     if (status != MR_OK && blames_the_backend(cause) && cause->http_status != 429)
         pending->is_repeat = true;
     return status;

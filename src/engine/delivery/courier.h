@@ -14,7 +14,6 @@ typedef struct {
     mr_throttle throttle;
     size_t in_flight;
     mr_stragglers stragglers;
-    _Atomic int64_t failing_since; /* 0 while it makes progress. */
     _Atomic int64_t next_warning;
     atomic_size_t request_bytes; /* The size to stay under, which a 413 lowers. */
 } mr_backend_state;

@@ -121,6 +121,7 @@ static void require_ability(mr_setup *setup, const mr_indexer_def *def, unsigned
 
 static void plan_retries(mr_indexer_plan *indexer, mr_setup *setup)
 {
+    indexer->has_own_retry_timeout = mr_setup_has(setup, "retryTimeout");
     if (!mr_setup_has(setup, "maxRetries"))
         indexer->max_retries = -1;
     for (size_t i = 0; i < mr_value_count(indexer->retryable_codes); i++) {

@@ -130,7 +130,8 @@ const mr_option mr_common_indexer_options[] = {
      .default_value = "5m",
      .min = "1",
      .tuning = true,
-     .help = "The run stops when the server has made no progress for this long.",
+     .help = "The run stops when the server has made no progress for this long. Unless it is "
+             "given, a Kafka role keeps trying.",
      .offset = offsetof(mr_indexer_plan, retry_timeout)},
     {.name = "retryWaitDurationMs",
      .type = MR_OPT_DURATION,

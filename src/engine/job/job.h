@@ -104,6 +104,7 @@ typedef struct {
     int64_t concurrency;
     int64_t max_retries; /* Negative for no limit. */
     int64_t retry_timeout;
+    bool has_own_retry_timeout;
     mr_backoff backoff;
     const mr_value *retryable_codes;
     mr_str definition_path;

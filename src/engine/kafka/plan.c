@@ -187,5 +187,8 @@ void mr_kafka_plan_service(mr_job *job, mr_role role, const char *pipeline_name)
     if (!pipeline)
         return;
     check_topics(job, role, pipeline);
+    /* Nobody waits for its end, and its topic holds the records meanwhile. */
+    if (!job->indexer.has_own_retry_timeout)
+        job->indexer.retry_timeout = INT64_MAX;
     mr_kafka_assign_service(job, role, pipeline, job->workspace.arena);
 }

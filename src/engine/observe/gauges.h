@@ -43,6 +43,7 @@ typedef struct {
     _Atomic uint64_t retries;
     _Atomic uint64_t bytes;
     _Atomic int64_t nanoseconds;
+    _Atomic int64_t failing_since; /* 0 while it makes progress. */
 } mr_backend_gauge;
 
 static inline void mr_backend_gauge_add(mr_backend_gauge *gauge, size_t bytes, int64_t nanoseconds)

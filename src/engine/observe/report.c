@@ -161,6 +161,8 @@ static void put_backend(mr_buf *out, const mr_run *run)
     mr_json_put_count(out, "retries", run->backend.retries);
     mr_json_put_count(out, "bytes", run->backend.bytes);
     mr_json_put_number(out, "seconds", mr_seconds(run->backend.nanoseconds));
+    mr_json_put_number(out, "failingSeconds",
+                       seconds_between(run->backend.failing_since, run->ended_at));
     mr_buf_put(out, '}');
 }
 
