@@ -58,6 +58,11 @@ def test_a_request_that_lands_after_its_repeat_does_not_undo_a_newer_one(millrac
     assert [source["version"] for _, _, source in server.applied] == [1, 1, 2]
 
 
+def test_an_outage_does_not_use_up_the_tries_for_a_500(millrace, server):
+    server.inject(*(Fault(status=status) for status in (503, 503, 503, 500, 500)), path="_bulk")
+    assert send(millrace, server, 1).counts == (1, 0, 0)
+
+
 def test_a_413_splits_the_batch_until_the_offender_stands_alone(millrace, server):
     server.max_body = 1_000_000
     docs = [{"id": str(i), "text": "x" * (2_000_000 if i == 3 else 400_000)} for i in range(6)]

@@ -163,7 +163,7 @@ typedef enum {
 } remedy;
 
 static remedy remedy_for(const mr_indexer_plan *plan, const mr_error *cause, size_t count,
-                         int64_t retries)
+                         int64_t retries, int *server_errors)
 {
     if (cause->status != MR_ERR_SERVICE)
         return cause->status == MR_ERR_DOCUMENT ? GIVE_UP : STOP;
@@ -177,7 +177,8 @@ static remedy remedy_for(const mr_indexer_plan *plan, const mr_error *cause, siz
         return STOP;
     if (count > 1)
         return SPLIT;
-    return code >= 500 && has_retries && retries < SERVER_ERROR_RETRIES ? RETRY : GIVE_UP;
+    return code >= 500 && has_retries && (*server_errors)++ < SERVER_ERROR_RETRIES ? RETRY
+                                                                                   : GIVE_UP;
 }
 
 static bool blames_the_backend(const mr_error *cause)
@@ -220,9 +221,10 @@ static mr_status deliver(mr_backend_state *backend, mr_request *request, load pe
                          mr_error *err)
 {
     mr_error cause;
+    int server_errors = 0;
     for (int64_t retries = 0;
          pending.count && make_progress(backend, request, &pending, &cause) != MR_OK; retries++) {
-        remedy next = remedy_for(request->plan, &cause, pending.count, retries);
+        remedy next = remedy_for(request->plan, &cause, pending.count, retries, &server_errors);
         if (next == STOP) {
             *err = cause;
             return cause.status;
