@@ -39,8 +39,6 @@ static mr_status in_use(mr_error *err)
 
 /* Locks. Each ends with the connection, so a run that is killed leaves none behind. */
 
-/* A checkpoint waits for 128 MiB, so that a journal is seldom copied before the merge removes it.
- */
 static mr_status lock_sqlite(mr_shelf *shelf, bool is_dry, mr_error *err)
 {
     MR_TRY(mr_sql_run(shelf->connection,
@@ -48,7 +46,7 @@ static mr_status lock_sqlite(mr_shelf *shelf, bool is_dry, mr_error *err)
     const char *script = is_dry ? "BEGIN EXCLUSIVE; ROLLBACK"
                                 : "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL;"
                                   "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = OFF;"
-                                  "PRAGMA wal_autocheckpoint = 8192; BEGIN EXCLUSIVE; COMMIT";
+                                  "BEGIN EXCLUSIVE; COMMIT";
     if (mr_sql_run(shelf->connection, script, err) == MR_OK)
         return MR_OK;
     return strstr(err->message, "is locked") ? in_use(err) : err->status;
