@@ -169,7 +169,7 @@ ALL = [
         *VENDOR,
         to=csv_of("Assignment, name, country"),
     ),
-    wide("real-xml.xml", 15000, one_file(inputs.mime_types), MIME),
+    wide("real-xml.xml", 8000, one_file(inputs.mime_types), MIME),
     wide("real-json.jsonl", 80000, one_file(inputs.regions), REGIONS),
 ]
 WIDE = {workload.name: workload for workload in ALL}
