@@ -1,8 +1,11 @@
 #include "interpreter.h"
 
+#include <errno.h>
 #include <jsc/jsc.h>
 #include <pthread.h>
+#include <sys/eventfd.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "millrace/component.h"
 #include "millrace/process.h"
@@ -10,11 +13,26 @@
 /* A script that has run for this long is looked at, and again as often. */
 #define WATCH_SECONDS 0.05
 
+enum {
+    ENGINE_DESCRIPTORS = 8
+};
+
 /* The engine's last compiler spends most of a tenth of a second on each worker's glue code and
    gains it little. Twenty times the usual wait leaves it to the scripts that do real work. */
 static void set_engine_options(void)
 {
     jsc_options_set_int("thresholdForFTLOptimizeAfterWarmUp", 20 * 64000);
+}
+
+/* The engine aborts the process if it cannot open the few that it needs. */
+static mr_status check_spare_descriptors(int count, mr_error *err)
+{
+    int spare = eventfd(0, EFD_CLOEXEC);
+    if (spare < 0)
+        return mr_fail(err, MR_ERR_FATAL, "cannot start JavaScript: %s", g_strerror(errno));
+    mr_status status = count > 1 ? check_spare_descriptors(count - 1, err) : MR_OK;
+    close(spare);
+    return status;
 }
 
 static JSGlobalContextRef new_context(void)
@@ -48,6 +66,7 @@ mr_status mr_js_check_syntax(const mr_script *script, mr_error *err)
     const char *name = mr_script_name(script);
     if (memchr(script->text.ptr, '\0', script->text.len))
         return mr_fail(err, MR_ERR_CONFIG, "%s holds a NUL character; write it as \\0", name);
+    MR_TRY(check_spare_descriptors(ENGINE_DESCRIPTORS, err));
     mr_js js = {.context = new_context()};
     g_autofree char *function = g_strdup_printf("(function () {%s\n})", script->text.ptr);
     JSStringRef source = JSStringCreateWithUTF8CString(function);
@@ -170,6 +189,8 @@ static mr_status load(mr_js *js, mr_error *err)
 
 mr_js *mr_js_new(const mr_js_settings *settings, mr_error *err)
 {
+    if (check_spare_descriptors(ENGINE_DESCRIPTORS, err) != MR_OK)
+        return NULL;
     mr_js *js = mr_alloc_apart(sizeof *js);
     *js = (mr_js){settings, new_context(), .documents = g_ptr_array_new()};
     watch(js);

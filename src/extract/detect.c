@@ -174,11 +174,22 @@ static mr_status refuse(mr_extraction *job, const mr_file *file, mr_error *err)
                    is_image ? "; ApplyOCR reads images" : "");
 }
 
+/* Word's has 162 bytes, and Excel's and PowerPoint's 165: their user's name, twice. */
+static bool is_lock_file(const mr_file *file)
+{
+    g_autofree char *name = g_path_get_basename(file->name);
+    return g_str_has_prefix(name, "~$") && (file->bytes.len == 162 || file->bytes.len == 165);
+}
+
 mr_status mr_extract(mr_extraction *job, const mr_file *file, mr_error *err)
 {
     mr_str bytes = file->bytes;
     if (!bytes.len)
         return job->nesting ? MR_OK : mr_fail(err, MR_ERR_DOCUMENT, "the file is empty");
+    if (is_lock_file(file))
+        return mr_fail(err, MR_ERR_DOCUMENT,
+                       "it is the lock file of a document that is open in Office; add "
+                       "\"~[$].*\" to filterOptions.excludes");
     for (size_t i = 0; i < MR_COUNT(signatures); i++) {
         size_t offset = MIN(signatures[i].offset, bytes.len);
         if (mr_str_starts_with((mr_str){bytes.ptr + offset, bytes.len - offset},

@@ -429,6 +429,12 @@ def test_an_installed_copy_finds_its_child(millrace):
     assert '"text":"Hello\\n"' in run().stdout
 
 
+def test_a_lock_file_of_word_is_named_as_one(millrace):
+    owner = b"\5Admin".ljust(54) + b"\5\0" + "Admin".ljust(53).encode("utf-16-le")
+    result = millrace.run(source(millrace, {"in/~$port.docx": owner}), [STAGE], code=3)
+    assert "the lock file of a document that is open in Office" in result.failures[0]["error"]
+
+
 def test_damaged_files_never_crash_the_child(millrace):
     rng = random.Random(5)
 

@@ -203,6 +203,11 @@ def test_too_few_descriptors_for_a_child_process(millrace):
     sweep_descriptors(millrace, millrace.config(connector, stages, worker={"threads": 1}), 1)
 
 
+def test_too_few_descriptors_for_javascript(millrace):
+    stages = [{"class": "ApplyJavascript", "script": "doc.a = Math.random()"}]
+    sweep_descriptors(millrace, millrace.config(sequence(3), stages, worker={"threads": 2}), 3)
+
+
 def test_too_few_descriptors_for_a_connection(millrace):
     with SearchStandIn("OpenSearch") as server:
         sweep_descriptors(millrace, millrace.config(sequence(3), **server.settings(None)), 3)

@@ -208,6 +208,7 @@ def test_an_entry_is_never_lost_in_silence(millrace):
     whole_tar = tar_of(entries)
     files = {
         "joined.tar": whole_tar * 2,
+        "joined.zip": whole_zip * 2,
         "lost header.zip": whole_zip[:second] + b"??" + whole_zip[second + 2 :],
         "method.zip": bytes(unknown_method),
         "name.zip": zip_of({"é.txt": b"a"}).replace("é".encode(), b"\xff\xff"),
@@ -215,6 +216,7 @@ def test_an_entry_is_never_lost_in_silence(millrace):
     }
     expected = [
         "other bytes follow the tar archive's end mark",
+        "another zip archive follows the first",
         "the zip archive lists 3 entries, but 2 were found",
         "it cannot be unpacked: Unsupported ZIP compression method",
         "an entry has no name, or a malformed one",

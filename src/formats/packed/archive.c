@@ -37,6 +37,8 @@
 enum {
     TAR_BLOCK = 512,
     ZIP_END_RECORD = 22,
+    ZIP_DIRECTORY_FIELDS = 12,
+    ZIP64_RECORDS = 76,     /* They may stand between the directory and the end record. */
     ZIP_ENTRIES_FIELD = 10, /* In that record: 16 bits, all set if they are too few. */
     /* That record ends a zip file, but for a comment of up to 64 KiB. */
     ZIP_TAIL = 128 << 10,
@@ -145,6 +147,19 @@ static mr_status check_tar_end(mr_archive *self, int64_t used, mr_error *err)
                : MR_OK;
 }
 
+/* The end record tells where the directory ends. In a second archive, that falls short by the
+   length of the first, which is all that libarchive has read. */
+static mr_status check_zip_start(const uint8_t *record, uint64_t position, mr_error *err)
+{
+    uint32_t directory[2]; /* Its size and its offset. */
+    memcpy(directory, record + ZIP_DIRECTORY_FIELDS, sizeof directory);
+    int32_t gap = (int32_t)((uint32_t)position - GUINT32_FROM_LE(directory[0]) -
+                            GUINT32_FROM_LE(directory[1]));
+    return gap <= ZIP64_RECORDS || directory[0] == UINT32_MAX || directory[1] == UINT32_MAX
+               ? MR_OK
+               : mr_fail_damaged("another zip archive follows the first", err);
+}
+
 /* libarchive passes over an entry whose header is damaged, and never reads the directory. */
 static mr_status check_zip_end(const mr_archive *self, mr_error *err)
 {
@@ -155,7 +170,7 @@ static mr_status check_zip_end(const mr_archive *self, mr_error *err)
             continue;
         unsigned listed = record[ZIP_ENTRIES_FIELD] + 256U * record[ZIP_ENTRIES_FIELD + 1];
         if (listed == UINT16_MAX || listed == (uint16_t)self->entries)
-            return MR_OK;
+            return check_zip_start(record, self->taken - back, err);
         g_autofree char *cause = g_strdup_printf(
             "the zip archive lists %u entries, but %" G_GUINT64_FORMAT " were found", listed,
             self->entries);
