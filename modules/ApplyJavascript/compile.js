@@ -5,7 +5,8 @@
 // patterns below only find candidates; the engine's own parser decides.
 (host) => {
   "use strict";
-  const VAR = /(\bfor\s*(?:await\s*)?\(\s*)?(?<![.#$\p{ID_Continue}])var(\s*[[{]|\s+[$_\p{ID_Start}][$\p{ID_Continue}]*)/gu;
+  const VAR =
+    /(\bfor\s*(?:await\s*)?\(\s*)?(?<![.#$\p{ID_Continue}])var(\s*[[{]|\s+[$_\p{ID_Start}][$\p{ID_Continue}]*)/gu;
   const IDENTIFIER = /[$_\p{ID_Start}][$\p{ID_Continue}]*/gu;
   const COMMENTS = String.raw`^(?:\s|//.*(?!.)|/\*(?:(?!\*/)[^])*\*/)*`;
   const DECLARATION = new RegExp(String.raw`${COMMENTS}(?:\{|(?:function|class|async|let)\b)`);
@@ -41,9 +42,12 @@
 
     // With each statement's first name made unique, the names tell which statements to change.
     const marked = body.replace(VAR, (all, loop, next, at) =>
-      /[[{]/.test(next) ? `${all}${MARK}${at},` : `${loop ?? ""}var ${MARK}${at}`);
+      /[[{]/.test(next) ? `${all}${MARK}${at},` : `${loop ?? ""}var ${MARK}${at}`,
+    );
     const isTopLevel = varTester(marked);
-    return body.replace(VAR, (all, loop, next, at) => (isTopLevel(MARK + at) ? (loop ?? "0,") + next : all));
+    return body.replace(VAR, (all, loop, next, at) =>
+      isTopLevel(MARK + at) ? (loop ?? "0,") + next : all,
+    );
   }
 
   // The body with `return` before its last statement, if that is plainly an expression.
@@ -53,7 +57,8 @@
     for (const at of [text.lastIndexOf(";") + 1, lastLine, 0]) {
       const [before, last] = [text.slice(0, at), text.slice(at)];
       const returning = `${before};return (${last}\n)`;
-      if (at >= 0 && !DECLARATION.test(last) && parses(before) && parses(returning)) return returning;
+      if (at >= 0 && !DECLARATION.test(last) && parses(before) && parses(returning))
+        return returning;
     }
     return undefined;
   }

@@ -9,17 +9,25 @@
 
   // Scripts written for Lucille call Java's methods on the lists they are given.
   class JavaList extends Array {
-    size() { return this.length; }
-    isEmpty() { return this.length === 0; }
-    contains(item) { return this.includes(item); }
+    size() {
+      return this.length;
+    }
+    isEmpty() {
+      return this.length === 0;
+    }
+    contains(item) {
+      return this.includes(item);
+    }
     get(index) {
-      if (!(index in this)) throw new RangeError(`index ${index} is not in a list of ${this.length}`);
+      if (!(index in this))
+        throw new RangeError(`index ${index} is not in a list of ${this.length}`);
       return this[index];
     }
   }
 
   function nameOf(name) {
-    if (typeof name !== "string") throw new TypeError(`a field name must be text, not ${String(name)}`);
+    if (typeof name !== "string")
+      throw new TypeError(`a field name must be text, not ${String(name)}`);
     return name.toWellFormed();
   }
 
@@ -37,12 +45,16 @@
   function stepsOf(path) {
     if (!/^\.*[^\s.[\]](?:[^\s[\]]|\[\d+\])*$/.test(nameOf(path)))
       throw new Error(`path '${path}' is not of the form a.b[2].c`);
-    return Array.from(nameOf(path).matchAll(/([^.[\]]+)|\[(\d+)\]/g), ([, key, index]) => key ?? Number(index));
+    return Array.from(
+      nameOf(path).matchAll(/([^.[\]]+)|\[(\d+)\]/g),
+      ([, key, index]) => key ?? Number(index),
+    );
   }
 
   function follow(path, held, step) {
     const isKey = typeof step === "string";
-    if (isArray(held) && isKey) throw new TypeError(`path '${path}': key '${step}' is applied to a list`);
+    if (isArray(held) && isKey)
+      throw new TypeError(`path '${path}': key '${step}' is applied to a list`);
     const fits = isContainer(held) && isArray(held) !== isKey;
     return fits && Object.hasOwn(held, step) ? held[step] : undefined;
   }
@@ -53,7 +65,9 @@
     const isKey = typeof step === "string";
     if (container === undefined) container = isKey ? {} : [];
     if (!isContainer(container) || isArray(container) === isKey)
-      throw new TypeError(`path '${path}': '${step}' is applied to ${JSON.stringify(container).slice(0, 40)}`);
+      throw new TypeError(
+        `path '${path}': '${step}' is applied to ${JSON.stringify(container).slice(0, 40)}`,
+      );
     if (!isKey && step > container.length)
       throw new RangeError(`path '${path}': index ${step} is past the end of the list`);
     putMember(container, step, withPath(path, follow(path, container, step), rest, value));
@@ -110,7 +124,9 @@
     }
 
     get(name) {
-      return this.used.get(name) ?? this.add(name, fromNative(native.get(this.handle, nameOf(name))));
+      return (
+        this.used.get(name) ?? this.add(name, fromNative(native.get(this.handle, nameOf(name))))
+      );
     }
 
     has(name) {
@@ -161,19 +177,45 @@
       this.#fields = fields;
     }
 
-    getId() { return this.#fields.read("id"); }
-    getRunId() { return this.getJson("run_id"); }
-    has(name) { return this.#fields.has(name); }
-    hasNonNull(name) { return this.getJson(name) !== null; }
-    isMultiValued(name) { return isArray(this.#fields.get(name).held); }
-    getFieldNames() { return JavaList.from(this.#fields.names()); }
-    getJson(name) { return this.#fields.read(name) ?? null; }
-    setField(name, value) { this.#fields.set(name, copy(value)); }
-    removeField(name) { this.#fields.remove(name); }
-    isDropped() { return this.#fields.isDropped; }
-    isSkipped() { return this.#fields.isSkipped; }
-    hasChildren() { return this.#fields.get("___children").held?.length > 0; }
-    toString() { return JSON.stringify(this); }
+    getId() {
+      return this.#fields.read("id");
+    }
+    getRunId() {
+      return this.getJson("run_id");
+    }
+    has(name) {
+      return this.#fields.has(name);
+    }
+    hasNonNull(name) {
+      return this.getJson(name) !== null;
+    }
+    isMultiValued(name) {
+      return isArray(this.#fields.get(name).held);
+    }
+    getFieldNames() {
+      return JavaList.from(this.#fields.names());
+    }
+    getJson(name) {
+      return this.#fields.read(name) ?? null;
+    }
+    setField(name, value) {
+      this.#fields.set(name, copy(value));
+    }
+    removeField(name) {
+      this.#fields.remove(name);
+    }
+    isDropped() {
+      return this.#fields.isDropped;
+    }
+    isSkipped() {
+      return this.#fields.isSkipped;
+    }
+    hasChildren() {
+      return this.#fields.get("___children").held?.length > 0;
+    }
+    toString() {
+      return JSON.stringify(this);
+    }
 
     toJSON() {
       return Object.fromEntries(this.#fields.names().map((name) => [name, this.getJson(name)]));

@@ -34,7 +34,9 @@
   globalThis.Java = {
     type(name) {
       if (name === UPDATE_MODE) return UpdateMode;
-      throw new TypeError(`there is no Java here: Java.type supplies only ${UPDATE_MODE}, not ${name}`);
+      throw new TypeError(
+        `there is no Java here: Java.type supplies only ${UPDATE_MODE}, not ${name}`,
+      );
     },
   };
 
@@ -49,9 +51,11 @@
     host.firstHandle = handle;
     ({ fields, doc: globalThis.doc, rawDoc: globalThis.rawDoc } = open(handle));
     try {
-      for (let i = 1; i < arguments.length; i += 2) fields.add(arguments[i], fromNative(arguments[i + 1]));
+      for (let i = 1; i < arguments.length; i += 2)
+        fields.add(arguments[i], fromNative(arguments[i + 1]));
       const result = script();
-      if (returnField !== "") result instanceof Promise ? result.then(setResult) : setResult(result);
+      if (returnField !== "")
+        result instanceof Promise ? result.then(setResult) : setResult(result);
     } catch (thrown) {
       fail(thrown);
     }
@@ -66,5 +70,5 @@
     }
   };
 
-  host.onRejection = (promise, reason) => fail(reason);
+  host.onRejection = (_promise, reason) => fail(reason);
 };

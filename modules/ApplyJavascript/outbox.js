@@ -20,7 +20,12 @@
     const isPlain = isString || Number.isSafeInteger(held) || typeof held === "boolean";
     const text = isPlain ? `${held}` : "";
     const size = name.length + text.length + 3;
-    if (!isPlain || handle !== host.firstHandle || size > LONGEST || outbox[0] + size >= outbox.length)
+    if (
+      !isPlain ||
+      handle !== host.firstHandle ||
+      size > LONGEST ||
+      outbox[0] + size >= outbox.length
+    )
       return native.set(handle, name, toNative(held));
     const kindAt = put(outbox[0] + 1, name);
     outbox[kindAt] = isString ? STRING : JSON_TEXT;

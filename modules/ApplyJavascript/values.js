@@ -15,7 +15,7 @@
 
   const isContainer = (held) => typeof held === "object" && held !== null && !isRawJSON(held);
 
-  function keepDigits(key, value, { source }) {
+  function keepDigits(_key, value, { source }) {
     if (typeof value !== "number") return value;
     const isExact = String(value) === source && Math.abs(value) <= Number.MAX_SAFE_INTEGER;
     return isExact ? value : rawJSON(source);
@@ -24,9 +24,12 @@
   // Such as a vector: a reviver would take five times as long.
   function parseNumbers(text) {
     const numbers = parse(text);
-    text.slice(1, -1).split(",").forEach((source, i) => {
-      if (MAY_LOSE_DIGITS.test(source)) numbers[i] = keepDigits(i, numbers[i], { source });
-    });
+    text
+      .slice(1, -1)
+      .split(",")
+      .forEach((source, i) => {
+        if (MAY_LOSE_DIGITS.test(source)) numbers[i] = keepDigits(i, numbers[i], { source });
+      });
     return numbers;
   }
 
@@ -47,7 +50,8 @@
   // Plain assignment would take "__proto__" for the prototype.
   function putMember(object, key, value) {
     if (key !== "__proto__") object[key] = value;
-    else defineProperty(object, key, { value, writable: true, enumerable: true, configurable: true });
+    else
+      defineProperty(object, key, { value, writable: true, enumerable: true, configurable: true });
   }
 
   function copyObject(object, depth) {
