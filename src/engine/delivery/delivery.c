@@ -62,8 +62,16 @@ static mr_status send_locally(mr_delivery *d, mr_shipment *shipment, mr_error *e
     return mr_accounts_close_shipment(&d->accounts, shipment, err);
 }
 
+/* A Kafka messenger keeps the journal itself, before it takes the documents out. */
+static mr_tracker *own_tracker(const mr_delivery *d)
+{
+    return d->lane->messenger->link ? NULL : d->lane->tracker;
+}
+
 static mr_status close_shipment(mr_delivery *d, mr_shipment *shipment, mr_error *err)
 {
+    if (own_tracker(d))
+        MR_TRY(mr_tracker_flush(own_tracker(d), err));
     g_queue_unlink(&d->open, &shipment->link);
     d->open_memory -= shipment->memory;
     entry_for(d, shipment->index)->open = NULL;
@@ -158,13 +166,16 @@ static mr_status take_item(mr_delivery *d, const mr_item *item, mr_error *err)
 
 static mr_status take_part(mr_delivery *d, mr_packet *part, mr_error *err)
 {
-    /* A Kafka messenger has done so, before it took the documents out. */
-    if (d->lane->tracker && !d->lane->messenger->link)
-        MR_TRY(mr_tracker_journal(d->lane->tracker, part, err));
+    mr_tracker *tracker = own_tracker(d);
+    if (tracker)
+        MR_TRY(mr_tracker_journal(tracker, part, err));
     for (size_t i = 0; i < part->count; i++)
         MR_TRY(take_item(d, &part->items[i], err));
     for (GList *link = d->open.head; link; link = link->next)
         mr_shipment_stop_borrowing(link->data);
+    /* Otherwise the next shipment to leave does it, with fewer commits. */
+    if (tracker && !oldest(d))
+        MR_TRY(mr_tracker_flush(tracker, err));
     return mr_accounts_flush(&d->accounts, err);
 }
 

@@ -180,6 +180,12 @@ static void send_document(supervisor *self, const mr_item *item)
     mr_producer_send(link->producer, &record, &item->receipts->ticket->latch);
 }
 
+static mr_status journal(mr_tracker *tracker, mr_packet *part, mr_error *err)
+{
+    MR_TRY(mr_tracker_journal(tracker, part, err));
+    return mr_tracker_flush(tracker, err);
+}
+
 static mr_take take_part(mr_messenger *messenger, int64_t deadline, mr_packet **taken)
 {
     supervisor *self = messenger->link;
@@ -190,7 +196,7 @@ static mr_take take_part(mr_messenger *messenger, int64_t deadline, mr_packet **
     mr_lane *lane = self->link.lane;
     mr_error err;
     if (lane->tracker && !mr_run_check(lane->run, "Cannot keep the state:",
-                                       mr_tracker_journal(lane->tracker, part, &err), &err)) {
+                                       journal(lane->tracker, part, &err), &err)) {
         mr_packet_free(g_steal_pointer(taken));
         return MR_TAKE_ABORTED;
     }

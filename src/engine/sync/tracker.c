@@ -231,5 +231,10 @@ mr_status mr_tracker_journal(mr_tracker *tracker, mr_packet *part, mr_error *err
 {
     for (size_t i = 0; i < part->count; i++)
         MR_TRY(take_item(tracker, &part->items[i], err));
+    return MR_OK;
+}
+
+mr_status mr_tracker_flush(mr_tracker *tracker, mr_error *err)
+{
     return mr_journal_flush(&tracker->journal, &tracker->ledger, err);
 }

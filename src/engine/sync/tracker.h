@@ -69,7 +69,8 @@ mr_status mr_tracker_admit(mr_tracker *tracker, mr_doc *doc, const mr_item *orig
                            mr_packet *part, bool *is_skipped, mr_error *err);
 /* From a worker, before the failure of something that is no document. */
 void mr_tracker_mark_unreadable(const mr_item *origin, mr_packet *part);
-/* From the indexer's thread, before it sends any of the part. */
+/* From the indexer's thread. None of the part may be sent before a flush has followed. */
 mr_status mr_tracker_journal(mr_tracker *tracker, mr_packet *part, mr_error *err);
+mr_status mr_tracker_flush(mr_tracker *tracker, mr_error *err);
 
 #endif
