@@ -37,7 +37,8 @@ static bool report_missing(mr_setup *setup, const char *name)
     for (size_t i = 0; i < MR_COUNT(optional_modules); i++) {
         if (g_str_equal(name, optional_modules[i].name)) {
             mr_setup_error(setup, NULL,
-                           "this needs %s, which is not in this build; run 'make %s' in millrace's source to add it",
+                           "this needs %s, which is not in this build; run 'make %s' in millrace's "
+                           "source to add it",
                            optional_modules[i].library, optional_modules[i].target);
             return true;
         }
