@@ -16,7 +16,7 @@ from pathlib import Path
 
 from measure import BenchError
 
-SCRAPE_PERIOD = 0.1
+SCRAPE_PERIOD = 1.0
 STAGES = [{"class": "AddRandomInt", "fieldName": f"n{n}"} for n in range(10)]
 LOOPBACK = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
@@ -78,8 +78,8 @@ def cpu_for_one_scrape(program: Path, scrapes: int = 2000) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--millrace", type=Path, default=Path("build/millrace"))
-    parser.add_argument("--documents", type=int, default=5_000_000)
-    parser.add_argument("--rounds", type=int, default=15)
+    parser.add_argument("--documents", type=int, default=15_000_000)
+    parser.add_argument("--rounds", type=int, default=11)
     args = parser.parse_args()
     program = args.millrace.resolve()
     times: dict[bool, list[float]] = {False: [], True: []}

@@ -1,6 +1,7 @@
 /* XPathExtractor: extract text from XML with XPath. */
 #include <glib.h>
 
+#include "formats/xml_plain.h"
 #include "formats/xml_select.h"
 #include "millrace/text.h"
 #include "stages/markup/source_text.h"
@@ -127,15 +128,22 @@ static mr_status extract(xpath_extractor *stage, size_t index, mr_doc *doc, mr_e
     return MR_OK;
 }
 
+static mr_status parse(xpath_extractor *stage, mr_str text, mr_error *err)
+{
+    mr_xml_tree_reset(&stage->tree);
+    if (mr_xml_read_plain(text, (size_t)stage->limits.max_depth, &stage->tree))
+        return MR_OK;
+    mr_xml_tree_reset(&stage->tree);
+    return mr_xml_parse_document(stage->parser, text, &mr_xml_tree_events, &stage->tree, err);
+}
+
 static mr_status process(void *self, mr_doc *doc, mr_error *err)
 {
     xpath_extractor *stage = self;
     mr_str text = mr_doc_text(doc, stage->source);
     if (!text.ptr)
         return MR_OK;
-    mr_xml_tree_reset(&stage->tree);
-    if (mr_xml_parse_document(stage->parser, mr_text_trim(mr_without_byte_order_mark(text)),
-                              &mr_xml_tree_events, &stage->tree, err) != MR_OK) {
+    if (parse(stage, mr_text_trim(mr_without_byte_order_mark(text)), err) != MR_OK) {
         mr_error_prefix(err, "field '%s'", stage->source.ptr);
         if (mr_xml_parser_met_limit(stage->parser))
             return err->status;
