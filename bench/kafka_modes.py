@@ -54,7 +54,7 @@ class Program:
         return [*self.words, CLASSES[role], "job.conf", pipeline]
 
 
-def write_job(program: Program, folder: Path, broker: str, backend_url: str) -> str:
+def write_job(folder: Path, broker: str, backend_url: str) -> str:
     """Returns its pipeline, which is new."""
     name = "bench" + uuid.uuid4().hex[:8]
     connector = {"class": "com.kmwllc.lucille.connector.FileConnector", "name": "files"}
@@ -70,8 +70,6 @@ def write_job(program: Program, folder: Path, broker: str, backend_url: str) -> 
             "consumerGroupId": name,
             "maxPollIntervalSecs": 600,
             "maxRequestSize": 250_000_000,
-            # Lucille waits for each record, so by default for the client's 5 ms of lingering too.
-            "producer": {} if program.name == "millrace" else {"linger.ms": 0},
         },
     }
     (folder / "job.conf").write_text(json.dumps(config))
@@ -133,7 +131,7 @@ def time_mode(program: Program, mode: str, count: int, args: argparse.Namespace)
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         sink = stack.enter_context(bulk_sink(sink_program, 0))
         write_documents(folder, count, args.size)
-        pipeline = write_job(program, folder, args.broker, sink.url)
+        pipeline = write_job(folder, args.broker, sink.url)
         pids = {"broker": args.broker_pid} if args.broker_pid else {}
         for role in [*MODES[mode], "runner"]:
             if role == "runner":
@@ -155,7 +153,7 @@ def time_latency(program: Program, broker: str, seconds: int = 10, rate: int = 1
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         server = stack.enter_context(test_module("search_stand_in").SearchStandIn())
         server.item_fault = note
-        pipeline = write_job(program, folder, broker, server.url)
+        pipeline = write_job(folder, broker, server.url)
         stack.enter_context(running(program.command("worker-indexer", pipeline), folder))
         time.sleep(2)
         properties = {"bootstrap.servers": broker, "linger.ms": 0, "socket.nagle.disable": True}
